@@ -107,6 +107,11 @@ class Dataset:
     def hindsight(self) -> tuple[str, ...]:
         return tuple(name for name, column in self._columns.items() if column.hindsight)
 
+    @property
+    def notes(self) -> dict[str, str]:
+        """What reports say about the timing of a column, when a run has read it."""
+        return {name: column.note for name, column in self._columns.items() if column.note}
+
     def published(self) -> pd.DataFrame:
         """What a plugin may know at each close: returns, and predictors with their lags applied."""
         columns = self.panel.layout.columns
@@ -154,10 +159,14 @@ class Dataset:
         return data
 
     def release(self, *names: str) -> Dataset:
-        """Let plugins read these hindsight columns. Reports will say so."""
+        """Let plugins read these hindsight columns, and clear these suspects of the leak screen.
+
+        A suspect is a column, "forecast" or "weights". Reports will say what was released.
+        """
+        known = [*self._columns, "risk_free", "forecast", "weights"]
         for name in names:
-            if name not in self.hindsight:
-                raise DataError(unknown_name("hindsight column", name, self.hindsight))
+            if name not in known:
+                raise DataError(unknown_name("column to release", name, known))
         return self._with(released=tuple(dict.fromkeys((*self.released, *names))))
 
     def delay(self, *names: str, months: int) -> Dataset:
@@ -189,7 +198,7 @@ class Dataset:
         for name, column in self._columns.items():
             rule = chosen.get(name, column.rule)
             values = aggregate(column.published, rule)
-            columns[name] = Column(values, values, 0, column.hindsight, rule)
+            columns[name] = Column(values, values, 0, column.hindsight, rule, column.note)
         lagged = ", ".join(f"{name} {lag}" for name, lag in self.lags.items() if lag)
         note = f"in blocks of {months} months" + (f" after lags of {lagged}" if lagged else "")
         return self._with(

@@ -25,6 +25,7 @@ class Predictors:
     ``lags`` are months until publication: one number, or one per column (others get 0).
     ``hindsight`` names columns made with later information. ``rules`` says how a column
     aggregates to coarser periods (default "last"). ``groups`` names sets of related columns.
+    ``notes`` holds a sentence on a column's timing, for the reports of runs that read it.
     """
 
     frame: pd.DataFrame
@@ -33,6 +34,7 @@ class Predictors:
     rules: Mapping[str, Rule] = field(default_factory=dict)
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     source: str = ""
+    notes: Mapping[str, str] = field(default_factory=dict)
 
     def columns_on(self, calendar: Calendar) -> dict[str, Column]:
         own_calendar, names, values = on_calendar(self.frame, "predictors")
@@ -48,7 +50,8 @@ class Predictors:
             require_choice(f"The rule of {name!r}", rule, ("last", "sum", "compound"))
             observed = known_at(calendar, series, own_calendar, 0, rule)
             published = known_at(calendar, series, own_calendar, lag, rule) if lag else observed
-            columns[name] = Column(observed, published, int(lag), name in hindsight, rule)
+            note = self.notes.get(name, "")
+            columns[name] = Column(observed, published, int(lag), name in hindsight, rule, note)
         if columns and all(np.isnan(column.published).all() for column in columns.values()):
             raise DataError(
                 f"The predictors ({own_calendar}) have no value that is published while there "
@@ -66,6 +69,7 @@ class Column:
     lag: int = 0
     hindsight: bool = False
     rule: Rule = "last"
+    note: str = ""
 
     def rows(self, start: int, stop: int) -> Column:
         return replace(
