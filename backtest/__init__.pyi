@@ -1,9 +1,13 @@
 from . import datasets as datasets
+from . import extending as extending
 from . import insample as insample
+from .checks.audit import audit as audit
+from .checks.contract import check_plugin as check_plugin
 from .data.dataset import Dataset as Dataset
 from .data.predictors import Predictors as Predictors
-from .engine.audit import audit as audit
-from .engine.contract import check_plugin as check_plugin
+from .document.parts import Chart as Chart
+from .document.parts import Section as Section
+from .document.report import Report as Report
 from .engine.run import compare as compare
 from .engine.run import run as run
 from .errors import BacktestError as BacktestError
@@ -11,7 +15,6 @@ from .errors import DataError as DataError
 from .errors import LookAheadError as LookAheadError
 from .errors import PluginError as PluginError
 from .errors import SettingsError as SettingsError
-from .inference.bootstrap import bootstrap as bootstrap
 from .inference.forecasts import forecast_tests as forecast_tests
 from .inference.forecasts import r2_by_start as r2_by_start
 from .inference.intervals import intervals as intervals
@@ -27,16 +30,14 @@ from .plugins.forecast import Forecast as Forecast
 from .plugins.history import History as History
 from .plugins.timing import Timing as Timing
 from .plugins.variance import RollingVariance as RollingVariance
-from .reports.document import Chart as Chart
-from .reports.document import Report as Report
-from .reports.document import Section as Section
 from .reports.table import Table as Table
+from .resampling.bootstrap import bootstrap as bootstrap
 from .results.comparison import Comparison as Comparison
 from .results.result import Result as Result
 from .results.storage import load as load
 from .suite import Suite as Suite
 from .suite import find_suite as find_suite
-from .sweeps.signals_by_rules import signals_by_rules as signals_by_rules
+from .sweeps.by_rules import signals_by_rules as signals_by_rules
 from .sweeps.sweep import sweep as sweep
 
 __version__: str

@@ -12,8 +12,8 @@ from backtest.errors import SettingsError, require, unknown_name
 
 if TYPE_CHECKING:
     from backtest.data.dataset import Dataset
+    from backtest.document.report import Report
     from backtest.plugins.base import Strategy
-    from backtest.reports.document import Report
     from backtest.results.comparison import Comparison
 
 ENTRY_POINTS = "backtest.suites"

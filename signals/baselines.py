@@ -1,5 +1,5 @@
 """The historical mean. It is defined in ``backtest``, which scores every signal against it."""
 
-from backtest.plugins.baselines import HistoricalMean
+from backtest.extending import HistoricalMean
 
 __all__ = ["HistoricalMean"]

@@ -14,8 +14,8 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtest.arrays import Floats, kernel
-from backtest.errors import DataError, require
+from backtest import DataError
+from backtest.extending import Floats, kernel, require
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,20 +9,31 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.errors import require, require_choice, require_count, require_positive
-from backtest.estimation.pairs import targets
-from backtest.plugins.base import Signal, describe, require_plugin
-from backtest.plugins.compiled import CompiledSignal, builtin, path_of
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History, add_reason
-from backtest.plugins.timing import target_of
+from backtest import History, Signal
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Ints,
+    PathSignal,
+    add_reason,
+    describe,
+    forecasts_of,
+    frozen,
+    lean_kernel,
+    require,
+    require_choice,
+    require_count,
+    require_plugin,
+    require_positive,
+    target_of,
+    targets,
+)
 
 METHODS = ("mean", "median", "trimmed", "discounted", "best_fit")
 
 
-@builtin
-class Combination(CompiledSignal):
+@frozen
+class Combination(PathSignal):
     """Pools several signals' forecasts (Rapach, Strauss and Zhou 2010).
 
     ``method`` is their ``"mean"`` or ``"median"``; ``"trimmed"``, the mean without the ``trim``
@@ -57,10 +68,10 @@ class Combination(CompiledSignal):
         aims = {target_of(member) for member in members}
         require(len(aims) == 1, "Combination needs signals with one target and one horizon.")
         target, horizon = aims.pop()
-        self._set(signals=members, target=target, horizon=horizon)
+        self.store(signals=members, target=target, horizon=horizon)
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
-        paths = [path_of(member, history, first) for member in self.signals]
+        paths = [forecasts_of(member, history, first) for member in self.signals]
         first = max(path.first for path in paths)
         paths = [path.rows(first) for path in paths]
         if len(paths[0]) == 0:

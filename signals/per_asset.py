@@ -9,20 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.data.panel import Layout
-from backtest.errors import SettingsError, require, unknown_name
-from backtest.plugins.base import Signal, describe, require_plugin
-from backtest.plugins.compiled import CompiledSignal, builtin, has_shortcut, path_of
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
-from backtest.plugins.timing import target_of
+from backtest import History, SettingsError, Signal
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Layout,
+    PathSignal,
+    describe,
+    forecasts_of,
+    frozen,
+    offers_path,
+    require,
+    require_plugin,
+    target_of,
+    unknown_name,
+)
 
 _OWN_COLUMNS = {"returns": 0, "excess": 1, "log_excess": 2, "risk_free": 3}
 
 
-@builtin
-class PerAsset(CompiledSignal):
+@frozen
+class PerAsset(PathSignal):
     """Forecasts each asset with the signal that ``by_asset`` names for it, or else ``default``.
 
     Each signal sees a one-asset history that begins with its asset's first return, so any
@@ -47,7 +54,7 @@ class PerAsset(CompiledSignal):
         aims = {target_of(member) for member in members}
         require(len(aims) == 1, "PerAsset needs signals with one target and one horizon.")
         target, horizon = aims.pop()
-        self._set(by_asset=pairs, target=target, horizon=horizon)
+        self.store(by_asset=pairs, target=target, horizon=horizon)
 
     def __repr__(self) -> str:
         named = ", ".join(f"{asset!r}: {describe(signal)}" for asset, signal in self.by_asset)
@@ -94,7 +101,7 @@ class _View:
     def __init__(self, asset: str, signal: Signal) -> None:
         self.asset = asset
         # A user's signal may learn on ``self``, and may have been given for several assets.
-        self.signal = signal if has_shortcut(signal) else copy.deepcopy(signal)
+        self.signal = signal if offers_path(signal) else copy.deepcopy(signal)
         self.start = 0
         self._own: History | None = None
 
@@ -105,7 +112,7 @@ class _View:
                 return ForecastPath(len(history) + 1, np.empty(0))
             self._own = self._open(history)
         self._catch_up(history, self._own)
-        path = path_of(self.signal, self._own, max(first - self.start, 1))
+        path = forecasts_of(self.signal, self._own, max(first - self.start, 1))
         require(path.portfolio is None, f"The signal for {self.asset} forecasts a portfolio.")
         fallbacks = {row + self.start: why for row, why in path.fallbacks.items()}
         return replace(path, first=path.first + self.start, fallbacks=fallbacks)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Protocol, runtime_checkable
 
-from backtest.data.calendar import Calendar, Date
-from backtest.errors import SettingsError, require, require_choice, require_count
+from backtest import SettingsError
+from backtest.extending import Calendar, Date, require, require_choice, require_count
 
 TARGETS = ("log", "simple")
 

@@ -6,21 +6,28 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats
-from backtest.errors import DataError, require, require_count
-from backtest.estimation.pairs import check_sample_settings, pairs_needed
-from backtest.plugins.baselines import HistoricalMean, ready_part
-from backtest.plugins.compiled import CompiledSignal, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import DataError, History
+from backtest.extending import (
+    Flags,
+    Floats,
+    ForecastPath,
+    HistoricalMean,
+    PathSignal,
+    check_sample_settings,
+    frozen,
+    pairs_needed,
+    ready_part,
+    require,
+    require_count,
+)
 
 _FALLBACK = (
     "earnings, the dividend-price ratio or the bill has no value; the historical mean is used"
 )
 
 
-@builtin
-class SumOfParts(CompiledSignal):
+@frozen
+class SumOfParts(PathSignal):
     """Earnings growth plus the dividend yield, less the bill (Ferreira and Santa-Clara 2011).
 
     Growth is the mean change in the log of ``earnings`` over the last ``months``, or as many as

@@ -7,20 +7,25 @@ from typing import Literal
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require, require_choice
-from backtest.plugins.baselines import HistoricalMean, ready_part
-from backtest.plugins.compiled import CompiledSignal, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    HistoricalMean,
+    PathSignal,
+    frozen,
+    ready_part,
+    require,
+    require_choice,
+)
 from signals.features.base import trailing
 
 Ratio = Literal["dp", "ep", "smooth_ep", "bm"]
 _MISSING = "the valuation ratio has no value, so the historical mean is used"
 
 
-@builtin
-class FixedCoefficient(CompiledSignal):
+@frozen
+class FixedCoefficient(PathSignal):
     """A valuation ``ratio`` taken as the expected return, with slope one and no intercept.
 
     With ``growth`` it is the Gordon model's return, D/P + growth, in a steady state in which

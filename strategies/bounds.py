@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import SettingsError, is_number, require, unknown_name
-from backtest.plugins.baselines import frozen_weights
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History, SettingsError
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    frozen_weights,
+    is_number,
+    require,
+    unknown_name,
+)
 
 Bounds = Any
 """A (lowest, highest) pair, or a dict of pairs by asset; kept as tuples, so that it hashes."""
@@ -34,10 +38,10 @@ def checked_pair(name: str, pair: Any) -> tuple[float, float]:
 
 
 def checked_bounds(bounds: Bounds) -> Bounds:
-    frozen = bounds if type(bounds) is tuple else frozen_weights(bounds)
-    if not is_by_asset(frozen):
-        return checked_pair("bounds", frozen)
-    return tuple((asset, checked_pair(f"The bounds of {asset!r}", pair)) for asset, pair in frozen)
+    kept = bounds if type(bounds) is tuple else frozen_weights(bounds)
+    if not is_by_asset(kept):
+        return checked_pair("bounds", kept)
+    return tuple((asset, checked_pair(f"The bounds of {asset!r}", pair)) for asset, pair in kept)
 
 
 def lone_pair(bounds: Bounds) -> tuple[float, float]:

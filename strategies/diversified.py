@@ -6,28 +6,32 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require
-from backtest.plugins.answers import ask_variance
-from backtest.plugins.base import Variance, require_plugin
-from backtest.plugins.baselines import ConstantWeights
-from backtest.plugins.compiled import CompiledStrategy, CompiledVariance, builtin, has_shortcut
-from backtest.plugins.history import History
-from backtest.plugins.variance import RollingVariance
+from backtest import History, RollingVariance, Variance
+from backtest.extending import (
+    ConstantWeights,
+    Floats,
+    PathStrategy,
+    PathVariance,
+    ask_variance,
+    frozen,
+    offers_path,
+    require,
+    require_plugin,
+)
 from strategies.bounds import Bounds, bounds_of, checked_bounds
 from strategies.programme import Limits, solve_path
 
 
-@builtin
-class EqualWeight(CompiledStrategy):
+@frozen
+class EqualWeight(PathStrategy):
     """The same share of wealth in every asset that has begun to trade, restored each period."""
 
     def weight_path(self, history: History, first: int) -> Floats:
         return ConstantWeights().weight_path(history, first)
 
 
-@builtin
-class MinimumVariance(CompiledStrategy):
+@frozen
+class MinimumVariance(PathStrategy):
     """The fully invested portfolio with the least variance, within ``bounds``.
 
     They are one (lowest, highest) pair for all assets, or a dict of pairs. While the bounds of the
@@ -39,7 +43,7 @@ class MinimumVariance(CompiledStrategy):
     variance: Variance = RollingVariance(months=60)
 
     def __post_init__(self) -> None:
-        self._set(bounds=checked_bounds(self.bounds))
+        self.store(bounds=checked_bounds(self.bounds))
         require_plugin(self.variance, Variance)
 
     def weight_path(self, history: History, first: int) -> Floats:
@@ -50,7 +54,7 @@ class MinimumVariance(CompiledStrategy):
             f"The weights must sum to one, but their bounds sum to {lowest.sum():g} and "
             f"{highest.sum():g}.",
         )
-        if isinstance(self.variance, CompiledVariance) and has_shortcut(self.variance):
+        if isinstance(self.variance, PathVariance) and offers_path(self.variance):
             estimates = self.variance.variance_path(history, first)
         else:
             estimates = np.asarray(ask_variance(self.variance, history))

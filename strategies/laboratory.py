@@ -11,21 +11,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.data.dataset import Dataset
-from backtest.engine.decisions import Decisions
-from backtest.engine.line_up import Backtest
-from backtest.engine.loop import Answers
-from backtest.engine.terms import scoring_risk_aversion
-from backtest.errors import BacktestError, require, require_count
-from backtest.plugins.base import Strategy, describe
-from backtest.plugins.baselines import HistoricalMean
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.timing import Timing
-from backtest.progress import track
-from backtest.reports.document import Chart, Report, Section
-from backtest.reports.table import Table
-from backtest.results.reported import Reported
-from backtest.results.scores import SCORES, scores
+from backtest import BacktestError, Chart, Dataset, Report, Section, Strategy, Table, Timing
+from backtest.extending import (
+    SCORES,
+    Answers,
+    Backtest,
+    Decisions,
+    ForecastPath,
+    HistoricalMean,
+    Reported,
+    describe,
+    require,
+    require_count,
+    scores,
+    scoring_risk_aversion,
+    style,
+    track,
+)
 from signals.economies.economy import Economy
 from signals.economies.sample import TRUTH
 from strategies.rules.mean_variance import MeanVariance
@@ -218,8 +220,6 @@ def _verdict(name: str, row: pd.Series[float]) -> str:
 
 
 def _draw_gains(gains: pd.Series[float], axes: Any) -> None:
-    from backtest.reports import style
-
     for name, values in gains.dropna().groupby("strategy", sort=False):
         axes.ecdf(values, label=name)
     axes.axvline(0, color=style.GREY, linewidth=0.8)

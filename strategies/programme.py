@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, Ints, kernel
-from backtest.errors import DataError
+from backtest import DataError
+from backtest.extending import Flags, Floats, Ints, kernel
 from signals.portfolio.eigen import unwhiten
 
 SOLVED, NOT_READY, UNBOUNDED, INDEFINITE, INCOMPLETE, STALLED = range(6)

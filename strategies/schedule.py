@@ -1,7 +1,6 @@
 """Things that are done every few months."""
 
-from backtest.arrays import Flags, Ints
-from backtest.data.calendar import Calendar
+from backtest.extending import Calendar, Flags, Ints
 
 
 def is_due(calendar: Calendar, rows: Ints, months: int, ending: int = 12) -> Flags:

@@ -32,7 +32,7 @@ def grid(
     """Every --signal under every --rule: heat maps, and CER gain against cost and risk aversion."""
     from backtest.cli.loading import all_plugins, one_plugin
     from backtest.plugins.base import Allocation, Signal, Variance
-    from backtest.sweeps.signals_by_rules import signals_by_rules
+    from backtest.sweeps.by_rules import signals_by_rules
 
     require(signal, "Name the signals, as in --signal 'Regression(dfy)' --signal FILE.py.")
     chosen: dict[str, Any] = settings.settings()

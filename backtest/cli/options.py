@@ -18,7 +18,7 @@ from backtest.errors import SettingsError, require
 
 if TYPE_CHECKING:
     from backtest.data.dataset import Dataset
-    from backtest.reports.document import Report
+    from backtest.document.report import Report
 
 Names = list[str] | None
 _LIKE_PERCENT = 10
@@ -194,7 +194,7 @@ class OutputFlags:
     ] = None
 
     def __post_init__(self) -> None:
-        from backtest.reports.document import report_format
+        from backtest.document.report import report_format
 
         # Refuse a bad name before the work, not after it.
         for path in self.out or []:

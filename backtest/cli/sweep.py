@@ -63,7 +63,7 @@ def sweep(
 ) -> None:
     """Backtest every combination of some settings. JSON and CSV output hold every variant."""
     from backtest.cli.loading import one_strategy
-    from backtest.reports.sweep import sweep_report, with_every_variant, write_report
+    from backtest.sweeps.report import sweep_report, with_every_variant, write_report
     from backtest.sweeps.sweep import Sweep
     from backtest.sweeps.variants import Variants
 

@@ -1,1 +1,1 @@
-"""Time: the event loop, its compiled shortcuts, and the checks that nothing looks ahead."""
+"""The event loop, the whole-path route beside it, and ``run`` and ``compare``."""

@@ -15,15 +15,15 @@ from backtest.errors import BacktestError, PluginError
 from backtest.plugins.answers import ask_signal, ask_variance, blame
 from backtest.plugins.base import Allocation, Signal, Strategy, Variance
 from backtest.plugins.baselines import rows_until_ready
-from backtest.plugins.compiled import (
-    CompiledAllocation,
-    CompiledSignal,
-    CompiledStrategy,
-    CompiledVariance,
-    has_shortcut,
-)
 from backtest.plugins.forecast import Forecast, ForecastPath
 from backtest.plugins.history import History, Identity, add_reason
+from backtest.plugins.paths import (
+    PathAllocation,
+    PathSignal,
+    PathStrategy,
+    PathVariance,
+    offers_path,
+)
 from backtest.plugins.timing import Timing, ask_rule
 
 Value = TypeVar("Value")
@@ -80,7 +80,7 @@ class Engine:
             if self.trusts(strategy.signal) or self.trusts(strategy.allocation):
                 return self.allocate(strategy, self.forecasts(strategy.signal, first))
             return self._interleave(fresh(strategy), first)
-        if isinstance(strategy, CompiledStrategy) and self.trusts(strategy) and self._fits(first):
+        if isinstance(strategy, PathStrategy) and self.trusts(strategy) and self._fits(first):
             path = self._at_once(strategy, first, strategy.weight_path, self.complete, first)
             return self._checked(strategy, first, path.values, path.fallbacks)
         decisions = self._trade(strategy, first, fresh(strategy).weights)
@@ -94,7 +94,7 @@ class Engine:
         trusted = self.trusts(signal)
 
         def compute() -> Answers[ForecastPath]:
-            if trusted and isinstance(signal, CompiledSignal):
+            if trusted and isinstance(signal, PathSignal):
                 path = self._at_once(signal, first, signal.forecast_path, self.complete, first)
                 return Answers(path.values.first, path.values, None, path.fallbacks)
             own = fresh(signal)
@@ -108,7 +108,7 @@ class Engine:
         trusted = self.trusts(estimator)
 
         def compute() -> Answers[Floats]:
-            if trusted and isinstance(estimator, CompiledVariance):
+            if trusted and isinstance(estimator, PathVariance):
                 return self._at_once(
                     estimator, first, estimator.variance_path, self.complete, first
                 )
@@ -163,7 +163,7 @@ class Engine:
         )
 
     def trusts(self, plugin: object) -> bool:
-        return self._shortcuts and self._once(Identity(plugin), lambda: has_shortcut(plugin))
+        return self._shortcuts and self._once(Identity(plugin), lambda: offers_path(plugin))
 
     def _fits(self, first: int) -> bool:
         cells = (len(self.panel) - first) * len(self.panel.layout.assets) ** 2
@@ -172,7 +172,7 @@ class Engine:
     def _follow(self, rule: Allocation, inputs: ForecastPath) -> Decisions:
         if len(inputs) == 0:
             return Decisions(len(self.panel) + 1, np.empty((0, 0)))
-        if isinstance(rule, CompiledAllocation) and self.trusts(rule):
+        if isinstance(rule, PathAllocation) and self.trusts(rule):
             path = self._at_once(rule, inputs.first, rule.weight_path, inputs, self.complete)
             weights = path.values
             if inputs.portfolio is not None:

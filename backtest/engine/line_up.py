@@ -13,8 +13,8 @@ from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.decisions import Decisions, Engine
 from backtest.engine.rival import Rival
+from backtest.engine.settings import Cost, checked_spread, cost_per_asset
 from backtest.engine.span import Span
-from backtest.engine.terms import Cost, checked_spread, cost_per_asset
 from backtest.errors import BacktestError, SettingsError, require
 from backtest.ledger import Ledger, Market
 from backtest.plugins.answers import checked_weights
@@ -22,8 +22,8 @@ from backtest.plugins.base import Signal, Strategy, Weights, cautions, describe,
 from backtest.plugins.baselines import ConstantWeights
 from backtest.plugins.timing import Timing
 from backtest.progress import track
-from backtest.results.record import Draft, Record, Setup, Upcoming
 from backtest.results.result import Result
+from backtest.scores.record import Draft, Record, Setup, Upcoming
 
 _EQUAL_WEIGHTS = ConstantWeights()
 _MOST_PASSIVE_EXPOSURE = 10

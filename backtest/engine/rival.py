@@ -10,12 +10,12 @@ from backtest.arrays import Floats
 from backtest.engine.decisions import Decisions, Engine
 from backtest.engine.loop import Answers
 from backtest.errors import BacktestError, SettingsError
-from backtest.estimation.pairs import targets
 from backtest.plugins.base import Signal, describe
 from backtest.plugins.baselines import HistoricalMean
 from backtest.plugins.forecast import ForecastPath
+from backtest.plugins.pairs import targets
 from backtest.plugins.timing import Timing, target_of
-from backtest.results.record import Predictions
+from backtest.scores.record import Predictions
 
 
 @dataclass(frozen=True, eq=False)

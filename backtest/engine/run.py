@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.line_up import Backtest
-from backtest.engine.terms import Cost, scoring_risk_aversion
+from backtest.engine.settings import Cost, scoring_risk_aversion
 from backtest.errors import require
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.results.comparison import Comparison

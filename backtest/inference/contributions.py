@@ -11,8 +11,8 @@ import numpy as np
 from backtest.arrays import Floats
 from backtest.errors import DataError, require, require_choice
 from backtest.ledger import Ledger
-from backtest.results.record import Predictions, Record
 from backtest.results.result import Result
+from backtest.scores.record import Predictions, Record
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
 from backtest.statistics.significance import utilities

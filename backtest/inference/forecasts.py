@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from backtest.errors import SettingsError, require, require_count
-from backtest.inference.blocks import block_length, long_enough
 from backtest.inference.contributions import losses_of, records_of
-from backtest.results.record import Predictions
 from backtest.results.result import Result
+from backtest.scores.record import Predictions
 from backtest.statistics.accuracy import Losses
+from backtest.statistics.block_bootstrap import block_length, long_enough
 from backtest.statistics.significance import overlap_lags, t_ratio, upper_tail
 
 _SHORTEST_SCORED_MONTHS = 60

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from backtest.errors import require
-from backtest.inference.blocks import Resampled, block_length, long_enough, varies
 from backtest.inference.contributions import Criterion, contributions, records_of
-from backtest.inference.p_values import require_draws, share_as_high
 from backtest.results.result import Result
+from backtest.statistics.block_bootstrap import Resampled, block_length, long_enough, varies
+from backtest.statistics.p_values import require_draws, share_as_high
 
 
 def intervals(

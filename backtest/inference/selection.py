@@ -15,10 +15,10 @@ from numpy.typing import ArrayLike
 from backtest.arrays import Floats
 from backtest.data.calendar import place_rows
 from backtest.errors import require
-from backtest.inference.blocks import Resampled, block_length, long_enough, varies
 from backtest.inference.contributions import Criterion, contributions, horizon_of, records_of
-from backtest.inference.p_values import require_draws, share_as_high
 from backtest.results.result import Result
+from backtest.statistics.block_bootstrap import Resampled, block_length, long_enough, varies
+from backtest.statistics.p_values import require_draws, share_as_high
 from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
 
 Results = Mapping[str, Result]

@@ -11,9 +11,9 @@ from backtest.data.calendar import Date
 from backtest.data.predictors import known_at
 from backtest.data.values import on_calendar
 from backtest.errors import DataError, require_count
-from backtest.insample.least_squares import LeastSquares, require_identified
 from backtest.insample.predictive import NEWEY_WEST_MONTHS
 from backtest.insample.sample import Spans, earned_within, states_on
+from backtest.statistics.least_squares import LeastSquares, require_identified
 
 
 def alphas(

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from backtest.data.calendar import Calendar
+from backtest.document.parts import Section
+from backtest.document.report import Report
 from backtest.insample.sample import states_on
-from backtest.reports.document import Report, Section
 from backtest.reports.table import Table
 
 HINDSIGHT = "In sample: fitted on all the periods at once, so no one could have traded on it."

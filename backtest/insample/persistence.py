@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from backtest.arrays import Flags, Floats
-from backtest.insample.least_squares import moving_sums, sums_ahead, throughout
 from backtest.insample.sample import Sample
+from backtest.statistics.least_squares import moving_sums, sums_ahead, throughout
 
 _IVX_EXPONENT = 0.95
 

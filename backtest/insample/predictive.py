@@ -13,12 +13,12 @@ from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.errors import DataError, SettingsError, require, require_count, unknown_name
-from backtest.inference.p_values import require_draws, share_as_high
 from backtest.insample.fit import Fit
-from backtest.insample.least_squares import LeastSquares, require_identified
 from backtest.insample.persistence import ivx, stambaugh_bias
 from backtest.insample.sample import Columns, Sample, Spans, Variable, Variables, earned_within
 from backtest.insample.wild import null_t_ratios
+from backtest.statistics.least_squares import LeastSquares, require_identified
+from backtest.statistics.p_values import require_draws, share_as_high
 from backtest.statistics.significance import overlap_lags
 
 ALL = "all"

@@ -15,9 +15,9 @@ from backtest.data.dataset import Dataset
 from backtest.data.predictors import known_at
 from backtest.data.values import on_calendar
 from backtest.errors import DataError, require, unknown_name
-from backtest.estimation.pairs import MAX_STATES, targets
-from backtest.insample.least_squares import sums_ahead, throughout
 from backtest.plugins.history import History
+from backtest.plugins.pairs import MAX_STATES, targets
+from backtest.statistics.least_squares import sums_ahead, throughout
 
 Variable: TypeAlias = "str | pd.Series[Any]"
 Variables: TypeAlias = "Variable | pd.DataFrame | Sequence[Variable] | Mapping[str, Variable]"

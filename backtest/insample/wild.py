@@ -8,8 +8,8 @@ import numpy as np
 
 from backtest.arrays import Flags, Floats
 from backtest.insample.autoregression import Autoregressions
-from backtest.insample.least_squares import LeastSquares, sums_ahead
 from backtest.insample.sample import Sample
+from backtest.statistics.least_squares import LeastSquares, sums_ahead
 
 _VALUES_AT_ONCE = 100_000
 

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from backtest.arrays import Floats
-from backtest.estimation.pairs import check_sample_settings, target_moments
 from backtest.plugins.answers import checked_weights
 from backtest.plugins.base import Strategy, Target, Weights
-from backtest.plugins.compiled import CompiledSignal, CompiledStrategy, builtin
 from backtest.plugins.forecast import ForecastPath
 from backtest.plugins.history import History
+from backtest.plugins.pairs import check_sample_settings, target_moments
+from backtest.plugins.paths import PathSignal, PathStrategy, frozen
 
 
-@builtin
-class HistoricalMean(CompiledSignal):
+@frozen
+class HistoricalMean(PathSignal):
     """The mean of every completed target so far, or of the last ``window``, for each asset."""
 
     _: KW_ONLY
@@ -62,8 +62,8 @@ def rows_until_ready(values: Floats) -> int:
     return int(ready.argmax()) if ready.any() else len(values)
 
 
-@builtin
-class ConstantWeights(CompiledStrategy):
+@frozen
+class ConstantWeights(PathStrategy):
     """Rebalances to the same ``mix`` every period: a number, one per asset, or a dict by asset.
 
     By default, equal weights in the assets that have begun to trade.
@@ -72,7 +72,7 @@ class ConstantWeights(CompiledStrategy):
     mix: Any = None
 
     def __post_init__(self) -> None:
-        self._set(mix=frozen_weights(self.mix))
+        self.store(mix=frozen_weights(self.mix))
 
     def weight_path(self, history: History, first: int) -> Floats:
         path = np.ones((len(history) + 1 - first, len(history.assets)))
@@ -86,7 +86,7 @@ class ConstantWeights(CompiledStrategy):
         return path
 
 
-@builtin
+@frozen
 class BuyAndHold(Strategy):
     """Buys ``mix`` (by default the one asset, or equal weights) and never trades again."""
 

@@ -18,15 +18,15 @@ from backtest.plugins.base import (
     describe,
     require_plugin,
 )
-from backtest.plugins.compiled import builtin
 from backtest.plugins.forecast import Forecast, ForecastPath
 from backtest.plugins.history import History
+from backtest.plugins.paths import frozen
 from backtest.plugins.variance import RollingVariance
 
 Forecasts = TypeVar("Forecasts", Forecast, ForecastPath)
 
 
-@builtin
+@frozen
 class Timing(Strategy):
     """Feeds a signal's forecasts to an allocation rule.
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.errors import SettingsError, is_number, require_count
-from backtest.estimation.pairs import target_moments
-from backtest.estimation.shrinkage import shrink
-from backtest.plugins.compiled import CompiledVariance, builtin
 from backtest.plugins.history import History
+from backtest.plugins.pairs import target_moments
+from backtest.plugins.paths import PathVariance, frozen
+from backtest.statistics.shrinkage import shrink
 
 
-@builtin
-class RollingVariance(CompiledVariance):
+@frozen
+class RollingVariance(PathVariance):
     """The variance (divisor n) of excess returns over the last ``months``; None: all history.
 
     It uses as many periods as there are, and at least two. An asset that starts late joins the

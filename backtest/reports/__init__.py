@@ -1,1 +1,1 @@
-"""Reports: one document model, written to the terminal, HTML, CSV, Markdown, LaTeX or JSON."""
+"""Report sections about runs: the verdict, the tables and the charts."""

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtest.arrays import Floats
+from backtest.document import style
+from backtest.document.parts import Chart
+from backtest.document.style import BLUE, GREY
 from backtest.ledger import Ledger
-from backtest.reports import style
-from backtest.reports.document import Chart
 from backtest.reports.labels import RECESSION_NAMES
-from backtest.reports.style import BLUE, GREY
 from backtest.results.result import Result
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses

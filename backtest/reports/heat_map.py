@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from backtest.reports.document import Chart
+from backtest.document import style
+from backtest.document.parts import Chart
+from backtest.document.table import shown
 from backtest.reports.labels import LABELS
-from backtest.reports.table import shown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,8 +30,6 @@ def heat_map(title: str, values: pd.DataFrame, score: str, note: str = "") -> Ch
 def _draw(frame: pd.DataFrame, spec: str, axes: Axes) -> None:
     from matplotlib.colors import CenteredNorm, Normalize
     from matplotlib.ticker import FuncFormatter
-
-    from backtest.reports import style
 
     values, signed = frame.to_numpy(float), spec.startswith("+")
     norm = CenteredNorm() if signed else Normalize()
@@ -56,8 +55,6 @@ def _draw(frame: pd.DataFrame, spec: str, axes: Axes) -> None:
 
 def ticks(labels: Sequence[Any], most: int, letters: int) -> tuple[range, list[str]]:
     """Places and texts for at most ``most`` of the labels, wrapped at so many ``letters``."""
-    from backtest.reports import style
-
     places = range(0, len(labels), -(-len(labels) // most))
     texts = (setting_text(labels[i], digits=4) for i in places)
     return places, [textwrap.fill(style.short(text), letters) for text in texts]

@@ -1,12 +1,6 @@
 """How each score is named and formatted for a reader."""
 
-from typing import NamedTuple
-
-
-class Label(NamedTuple):
-    text: str
-    format: str
-
+from backtest.document.table import Label
 
 RECESSION_NAMES = ("recession", "usrec", "nber")
 NO_BREAK_EVEN = "A break-even cost is negative for a loser, and inf if no cost changes who leads."

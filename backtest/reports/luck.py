@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from backtest.document import style
+from backtest.document.parts import Chart, Section
 from backtest.inference.forecasts import forecast_tests, r2_by_start
 from backtest.inference.intervals import intervals
-from backtest.inference.reruns import label_of
 from backtest.inference.selection import adjusted_p_values, confidence_set
-from backtest.reports.document import Chart, Section
 from backtest.reports.table import Table
 from backtest.reports.verdict import LEVEL, p_text
+from backtest.resampling.reruns import label_of
 from backtest.results.result import Result
 
 if TYPE_CHECKING:
@@ -77,8 +78,6 @@ def start_chart(result: Result) -> Chart:
 
 
 def _draw_r2_by_start(r2: pd.Series[float], axes: Axes) -> None:
-    from backtest.reports import style
-
     axes.plot(style.years(pd.PeriodIndex(r2.index)), r2, color=style.BLUE)
     axes.axhline(0, color=style.GREY, lw=0.8)
     axes.set(xlabel="First period scored", ylabel="Out-of-sample R²")

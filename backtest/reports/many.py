@@ -8,8 +8,9 @@ from typing import Any
 
 import pandas as pd
 
+from backtest.document.parts import Chart, Section
+from backtest.document.report import Report
 from backtest.reports import luck, verdict
-from backtest.reports.document import Chart, Report, Section
 from backtest.reports.single import SCORE_NOTE, settings_table, terms
 from backtest.reports.table import Table
 from backtest.results.comparison import Comparison

@@ -7,10 +7,12 @@ from functools import partial
 
 import pandas as pd
 
+from backtest.document.parts import Chart, Section
+from backtest.document.report import Report
+from backtest.document.table import shown
 from backtest.reports import verdict
-from backtest.reports.document import Chart, Report, Section
 from backtest.reports.labels import NO_BREAK_EVEN, RECESSION_NAMES
-from backtest.reports.table import Table, shown
+from backtest.reports.table import Table
 from backtest.results.result import Result
 
 _HEADLINE = [

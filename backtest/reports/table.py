@@ -1,130 +1,20 @@
-"""A table of numbers, with the formats in which people read them."""
+"""Tables of scores, and of our figures beside published ones."""
 
 from __future__ import annotations
 
-import math
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from itertools import groupby, pairwise
-from numbers import Real
 from typing import Any
 
 import pandas as pd
 
+from backtest.document.table import Label, PlainTable
 from backtest.reports.labels import LABELS
 
-MISSING = "-"
-# Control characters, and those that reverse the direction of the text around them.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
+class Table(PlainTable):
+    """A table in which a row or column named after a score gets that score's label and format."""
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    """``formats`` maps a column or row to a format such as ".2%" or "bp"; the rest get ``default``.
-
-    Scores are recognised by name, and get their own label and format. A page shows a ``folded``
-    table on a click.
-    """
-
-    title: str
-    frame: pd.DataFrame
-    _: KW_ONLY
-    formats: Mapping[Any, str] = field(default_factory=dict)
-    default: str = ".3f"
-    note: str = ""
-    folded: bool = False
-
-    @property
-    def header(self) -> list[str]:
-        """A heading for each level of the index, then for each column."""
-        stubs = ["" if name is None else _label(name) for name in self.frame.index.names]
-        return stubs + [_label(name) for name in self.frame.columns]
-
-    @property
-    def headings(self) -> list[tuple[str, str]]:
-        """``header`` in two rows: the group that a column belongs to, if any, and its own name."""
-        pairs = [("", heading) for heading in self.header]
-        for i, name in enumerate(self.frame.columns, self.frame.index.nlevels):
-            if isinstance(name, tuple) and _label(name[-1]):
-                pairs[i] = _label(name[:-1]), _label(name[-1])
-        return pairs
-
-    @property
-    def is_text(self) -> list[bool]:
-        """Which entries of ``header`` stand over words, to be aligned left."""
-        columns = (column for _, column in self.frame.items())
-        words = [all(isinstance(cell, str) for cell in column.dropna()) for column in columns]
-        numeric = [dtype.kind in "fiub" for dtype in self.frame.dtypes]
-        return [True] * self.frame.index.nlevels + [
-            word and not number for word, number in zip(words, numeric, strict=True)
-        ]
-
-    def cells(self) -> list[list[str]]:
-        """The rows as text, each starting with its labels."""
-        by_column = [self._format(name) for name in self.frame.columns]
-        rows = []
-        for name, values in zip(self.frame.index, self.frame.to_numpy(object), strict=True):
-            by_row = self._format(name) or self.default
-            stubs = name if self.frame.index.nlevels > 1 else (name,)
-            numbers = zip(values, by_column, strict=True)
-            rows.append([*map(_label, stubs), *(shown(v, spec or by_row) for v, spec in numbers)])
-        return rows
-
-    def sparse_cells(self) -> list[list[str]]:
-        """``cells`` without the outer labels that repeat the row above."""
-        rows, outer = self.cells(), range(self.frame.index.nlevels - 1)
-        return rows[:1] + [
-            ["" if i in outer and row[: i + 1] == above[: i + 1] else c for i, c in enumerate(row)]
-            for above, row in pairwise(rows)
-        ]
-
-    def _format(self, name: Any) -> str | None:
-        for key in (name, *name) if isinstance(name, tuple) else (name,):
-            if key in self.formats:
-                return self.formats[key]
-            if key in LABELS:
-                return LABELS[key].format
-        return None
-
-
-def spans(headings: Sequence[tuple[str, str]]) -> list[tuple[str, int]]:
-    """Each group with the number of columns under it; nothing if there are no groups."""
-    runs = [(group, len(list(run))) for group, run in groupby(group for group, _ in headings)]
-    return runs if any(group for group, _ in runs) else []
-
-
-def shown(value: Any, spec: str) -> str:
-    """A value as text. Besides Python's formats, "bp" gives basis points."""
-    if value is None or value is pd.NA or value is pd.NaT:
-        return MISSING
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return printable(str(value))
-    number = float(value)
-    if math.isnan(number):
-        return MISSING
-    if math.isinf(number):
-        return "inf" if number > 0 else "-inf"
-    if spec == "bp":
-        return f"{number * 1e4:z,.0f} bp"
-    if spec == "p":
-        return "<0.001" if number < 0.0005 else f"{number:.3f}"
-    if abs(number) >= 1e9:
-        return f"{number:.3g}"
-    text = format(number, spec.replace("d", ".0f"))
-    return text.lstrip("+-") if not re.search("[1-9]", text) else text
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text)
-
-
-def _label(name: Any) -> str:
-    if isinstance(name, tuple):
-        return ", ".join(filter(None, map(_label, name)))
-    if isinstance(name, float):
-        return f"{name:g}"
-    return LABELS[name].text if name in LABELS else printable(str(name))
+    def label_of(self, name: Any) -> Label | None:
+        return LABELS.get(name)
 
 
 def beside(title: str, ours: Any, published: Any, *, default: str = ".2f", note: str = "") -> Table:

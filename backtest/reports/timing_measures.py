@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from backtest.arrays import Floats
+from backtest.document.parts import Section
 from backtest.errors import SettingsError, require, unknown_name
-from backtest.reports.document import Section
 from backtest.reports.labels import NO_BREAK_EVEN
 from backtest.reports.table import Table
-from backtest.results.record import Predictions, Record
+from backtest.scores.record import Predictions, Record
 from backtest.statistics import performance
 from backtest.statistics.timing_measures import (
     cost_per_switch,

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from backtest.document.table import shown
 from backtest.errors import PluginError
-from backtest.reports.table import shown
 from backtest.results.result import Result
 
 LEVEL = 0.05

@@ -1,1 +1,1 @@
-"""What a run produced, and how it is scored."""
+"""What users get back from a run: its numbers joined with its reports and its saved form."""

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from backtest.document.reported import Reported
 from backtest.errors import require_choice, unknown_name
-from backtest.results.reported import Reported
 from backtest.results.result import Result
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from backtest.reports.document import Report
+    from backtest.document.report import Report
 
 
 class Comparison(Reported, Mapping[str, Result]):

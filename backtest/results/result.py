@@ -13,17 +13,17 @@ import pandas as pd
 
 from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Date, place_rows
+from backtest.document.reported import Reported
 from backtest.errors import DataError, PluginError, require, require_count, unknown_name
 from backtest.ledger import drift
-from backtest.results.record import Draft, Record
-from backtest.results.reported import Reported
-from backtest.results.scores import SCORES, Rows, Track, ledger_scores, scores
+from backtest.scores.record import Draft, Record
+from backtest.scores.table import SCORES, Rows, Track, ledger_scores, scores
 from backtest.statistics import performance
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from backtest.reports.document import Report
+    from backtest.document.report import Report
 
 _SCORE_INDEX = pd.Index(SCORES)
 
@@ -167,7 +167,7 @@ class Result(Reported):
 
     def trades(self, holdings: Any, *, cash: float = 0.0) -> pd.DataFrame:
         """What to buy and sell to go from the values now held to ``next.weights``."""
-        from backtest.results.trades import trades
+        from backtest.scores.trades import trades
 
         return trades(self, holdings, cash=cash)
 

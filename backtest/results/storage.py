@@ -19,8 +19,8 @@ from backtest.errors import DataError
 from backtest.files import write_atomically
 from backtest.ledger import Ledger, Market
 from backtest.results.comparison import Comparison
-from backtest.results.record import Predictions, Record, Setup, Upcoming
 from backtest.results.result import Result
+from backtest.scores.record import Predictions, Record, Setup, Upcoming
 
 FORMAT_VERSION = 1
 _CONTENTS, _CHECKSUM = b"equity-timing", b"equity-timing-sha256"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtest.arrays import Flags, Floats
+from backtest.statistics.least_squares import LeastSquares
 from backtest.statistics.performance import NO_VARIANCE
 from backtest.statistics.significance import henriksson_merton, upper_tail
 
@@ -25,9 +26,6 @@ class WhiteFit(NamedTuple):
 
 def white_regression(outcomes: Floats, predictors: Floats) -> WhiteFit:
     """Least squares with White's (HC0) t-ratios. Both arrays have a column per period."""
-    # Imported late, because its package also loads the in-sample reports.
-    from backtest.insample.least_squares import LeastSquares
-
     centre, spread = predictors.mean(axis=1), predictors.std(axis=1)
     periods = predictors.shape[1]
     design = np.vstack([np.ones(periods), (predictors - centre[:, None]) / spread[:, None]])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from backtest.arrays import Flags, Floats, Ints
 from backtest.data.dataset import Dataset
 from backtest.engine.decisions import Decisions
 from backtest.engine.line_up import Backtest
-from backtest.engine.terms import checked_spread, cost_per_asset, scoring_risk_aversion
+from backtest.engine.settings import checked_spread, cost_per_asset, scoring_risk_aversion
 from backtest.errors import BacktestError
-from backtest.plugins.compiled import has_shortcut
 from backtest.plugins.forecast import ForecastPath
+from backtest.plugins.paths import RuleBatch, offers_path
 from backtest.plugins.timing import Timing
 from backtest.sweeps import blocks
 from backtest.sweeps.blocks import Block, Terms
@@ -31,21 +31,6 @@ BATCHED_SCORES = (*blocks.SCORES, *_OF_THE_FORECAST)
 _BLOCK_CELLS = 131_072
 
 
-class RuleBatch(Protocol):
-    """What a built-in rule's ``batch(swept, count)`` returns, or None if it cannot.
-
-    ``swept`` maps settings to arrays with a row for each of ``count`` variants; NaN stands for
-    None. The settings must not change when the rule is ready.
-    """
-
-    @property
-    def valid(self) -> Flags:
-        """The variants that the rule's constructor is sure to accept. Others are run one by one."""
-
-    def fill(self, variants: Ints, forecasts: ForecastPath, weights: Floats) -> None:
-        """Write the weights of these variants, a row each and a column per period."""
-
-
 def takes_batch(strategy: object, grid: Grid, data: Dataset) -> bool:
     if type(strategy) is not Timing or len(data.assets) > 1:
         return False
@@ -54,7 +39,7 @@ def takes_batch(strategy: object, grid: Grid, data: Dataset) -> bool:
 
 def _rule_batch(strategy: Timing, grid: Grid, variants: Ints) -> RuleBatch | None:
     rule: Any = strategy.allocation
-    if not (hasattr(rule, "batch") and has_shortcut(rule)):
+    if not (hasattr(rule, "batch") and offers_path(rule)):
         return None
     swept = {
         axis.path[-1]: np.asarray(axis.numbers)[grid.position(axis, variants)]

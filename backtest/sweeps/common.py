@@ -11,7 +11,7 @@ from typing import Any
 from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.engine.line_up import Backtest
-from backtest.engine.terms import scoring_risk_aversion
+from backtest.engine.settings import scoring_risk_aversion
 from backtest.plugins.base import Strategy, require_plugin
 from backtest.progress import track
 from backtest.sweeps.grid import Level

@@ -16,7 +16,7 @@ import pandas as pd
 from backtest.arrays import Floats, Ints
 from backtest.errors import SettingsError, require, unknown_name
 from backtest.plugins.base import describe
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 from backtest.sweeps.settings import Path, has_path, paths_in
 
 MOST_VARIANTS = 10_000_000

@@ -13,11 +13,11 @@ import numpy as np
 from backtest.arrays import Floats, Ints
 from backtest.engine.decisions import Decisions
 from backtest.engine.line_up import Backtest
-from backtest.engine.terms import scoring_risk_aversion
+from backtest.engine.settings import scoring_risk_aversion
 from backtest.errors import BacktestError
 from backtest.plugins.base import Strategy
 from backtest.results.result import Result
-from backtest.results.scores import scores
+from backtest.scores.table import scores
 from backtest.sweeps.batch import BATCHED_SCORES, Batch
 from backtest.sweeps.common import Common
 from backtest.sweeps.grid import Level

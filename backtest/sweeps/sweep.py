@@ -14,12 +14,12 @@ import pandas as pd
 from backtest.arrays import Floats, Ints
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
-from backtest.engine.terms import Cost
+from backtest.engine.settings import Cost
 from backtest.errors import SettingsError, require, require_choice, unknown_name
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.progress import track
 from backtest.results.result import Result
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 from backtest.sweeps import workers
 from backtest.sweeps.common import Common
 from backtest.sweeps.grid import Grid, Level
@@ -71,7 +71,7 @@ def sweep(
         "risk_aversion": risk_aversion, "benchmark": benchmark, "against": against,
     }  # fmt: skip
     if report is not None:
-        from backtest.reports.document import report_format
+        from backtest.document.report import report_format
 
         report_format(report)
     swept = Sweep.run(
@@ -85,7 +85,7 @@ def sweep(
     if swept.failures:
         warnings.warn(swept.failures, stacklevel=2)
     if report is not None:
-        from backtest.reports.sweep import sweep_report, write_report
+        from backtest.sweeps.report import sweep_report, write_report
 
         write_report(sweep_report(swept, rank_by), swept, report)
     return swept.table

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import gaussian_kde, norm
 
-from backtest.arrays import Floats
+from backtest.extending import Floats
 from signals.bayesian.posterior import COORDINATES, MASS, NODES, TODAY, Posterior, given_precision
 from signals.bayesian.quadrature import place_even_nodes
 from signals.bayesian.sampler import chain

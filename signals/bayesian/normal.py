@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from backtest.arrays import lean_kernel
+from backtest.extending import lean_kernel
 
 # Owen's integrand is even, so half of a Gauss-Legendre rule will do.
 _LEGENDRE, _LEGENDRE_WEIGHTS = np.array(np.polynomial.legendre.leggauss(20))[:, 10:].copy()

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.estimation.moments import Moments
+from backtest.extending import Floats, Ints, Moments, lean_kernel
 from signals.regression.least_squares import USED
 
 # Entries of ``Posterior.counts``, then of ``Posterior.numbers``.

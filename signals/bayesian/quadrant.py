@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from backtest.arrays import lean_kernel
+from backtest.extending import lean_kernel
 from signals.bayesian.normal import quadrant
 from signals.bayesian.posterior import (
     LEVEL,

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from backtest.arrays import lean_kernel
+from backtest.extending import lean_kernel
 from signals.bayesian.posterior import (
     COORDINATES,
     MASS,

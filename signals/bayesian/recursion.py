@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, lean_kernel
-from backtest.estimation.moments import EXPANDING, POOLED, slide
+from backtest.extending import EXPANDING, POOLED, Flags, Floats, lean_kernel, slide
 from signals.bayesian.posterior import (
     COORDINATES,
     HIGHEST,

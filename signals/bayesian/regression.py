@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
-from backtest.data.calendar import Date
-from backtest.data.dataset import Dataset
-from backtest.errors import require, require_choice, require_count
-from backtest.plugins.base import Target
-from backtest.plugins.compiled import builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import Dataset, History
+from backtest.extending import (
+    Date,
+    Floats,
+    ForecastPath,
+    Target,
+    frozen,
+    require,
+    require_choice,
+    require_count,
+)
 from signals.bayesian.posterior import Belief, Posterior
 from signals.bayesian.recursion import (
     FLAT,
@@ -47,7 +50,7 @@ _TIGHTEST, _LOOSEST = 1e-12, 1e12
 _LEAST_DRAWS, _MOST_DRAWS = 256, 2**20
 
 
-@builtin
+@frozen
 class BayesianRegression(PredictiveModel):
     """Forecasts with the posterior mean of a regression on last period's ``features``.
 
@@ -91,7 +94,7 @@ class BayesianRegression(PredictiveModel):
         require_count("draws", self.draws, _LEAST_DRAWS)
         require(self.draws <= _MOST_DRAWS, f"draws must be at most {_MOST_DRAWS:,}.")
         if self.scaled_through is not None:
-            self._set(scaled_through=last_month(self.scaled_through))
+            self.store(scaled_through=last_month(self.scaled_through))
 
     def fit(
         self, sample: Sample, fits: Fits, names: list[str], history: History

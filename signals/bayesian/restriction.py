@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, Ints
+from backtest.extending import Flags, Floats, Ints
 from signals.bayesian.posterior import COORDINATES, LAYER, LEVEL, Posterior
 from signals.bayesian.recursion import mark_seen
 from signals.regression.least_squares import USED

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel, lean_kernel
+from backtest.extending import Floats, Ints, kernel, lean_kernel
 from signals.bayesian.normal import normal_cdf, normal_density
 from signals.bayesian.posterior import (
     COORDINATES,

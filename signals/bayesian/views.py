@@ -9,14 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from backtest.data.calendar import Date
-from backtest.data.dataset import Dataset
-from backtest.engine.decisions import Engine
-from backtest.engine.loop import fresh
-from backtest.engine.span import Span
-from backtest.errors import DataError, require, unknown_name
-from backtest.plugins.history import History
-from backtest.reports.document import Chart
+from backtest import Chart, DataError, Dataset, History
+from backtest.extending import Date, Engine, Span, fresh, require, style, unknown_name
 from signals.bayesian.marginals import marginals
 from signals.bayesian.posterior import TODAY, Posterior
 from signals.bayesian.restriction import Restriction
@@ -118,8 +112,6 @@ def path_chart(title: str, paths: Mapping[str, CoefficientPath], note: str = "")
     names = list(next(iter(paths.values())).mean)
 
     def draw(grid: Any) -> None:
-        from backtest.reports import style
-
         for axes, name in zip(grid, names, strict=True):
             for label, path in paths.items():
                 time, mean = style.years(pd.PeriodIndex(path.mean.index)), path.mean[name]
@@ -139,8 +131,6 @@ def density_chart(title: str, densities: Mapping[str, CoefficientDensity], note:
     names = list(dict.fromkeys(name for one in densities.values() for name in one.curves))
 
     def draw(grid: Any) -> None:
-        from backtest.reports import style
-
         for axes, name in zip(grid, names, strict=True):
             for label, density in densities.items():
                 curve = density.curves.get(name, pd.Series(dtype=float))

@@ -11,9 +11,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
-from backtest.data.dataset import Dataset
-from backtest.errors import SettingsError, require, require_choice, require_count
+from backtest import Dataset, SettingsError
+from backtest.extending import Floats, require, require_choice, require_count
 from signals.economies.parameters import check_parameters, search_ranges
 from signals.economies.recalibration import Training, best_fit
 from signals.economies.sample import Sample

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.arrays import Floats
+from backtest.extending import Floats
 from signals.economies.learning import Learning, LearningSolution
 from signals.economies.parameters import choice, parameter
 from signals.economies.solution import Paths

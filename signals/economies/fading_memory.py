@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtest.arrays import Floats
-from backtest.errors import require, require_count
+from backtest.extending import Floats, require, require_count
 from signals.beliefs import convert_gain
 from signals.economies.epstein_zin import EpsteinZin, WealthSolution
 from signals.economies.learning import Premia

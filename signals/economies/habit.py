@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel
+from backtest.extending import Floats, Ints, kernel
 from signals.economies.economy import Economy
 from signals.economies.numerics import correlated, hermite, interpolate, locate, with_normal_density
 from signals.economies.parameters import choice, parameter

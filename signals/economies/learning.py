@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtest.arrays import Floats, kernel
-from backtest.errors import require, require_choice, require_count
+from backtest.extending import Floats, kernel, require, require_choice, require_count
 from signals.beliefs import convert_gain, learn
 from signals.economies.economy import Economy
 from signals.economies.numerics import hermite

@@ -9,8 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require
+from backtest.extending import Floats, require
 from signals.economies.economy import Economy
 from signals.economies.numerics import autoregress, hermite, linearisation
 from signals.economies.parameters import parameter

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel
+from backtest.extending import Floats, Ints, kernel
 
 
 class Rule(NamedTuple):

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel
+from backtest.extending import Floats, Ints, kernel
 from signals.economies.numerics import locate
 from signals.economies.solution import Solution
 

@@ -6,7 +6,7 @@ from dataclasses import field, fields
 from numbers import Real
 from typing import Any, TypeVar
 
-from backtest.errors import require, require_choice
+from backtest.extending import require, require_choice
 
 Option = TypeVar("Option")
 _COMPARISONS = {

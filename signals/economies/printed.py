@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from backtest.errors import require
+from backtest.extending import require
 from signals.economies.economy import Economy
 from signals.economies.habit import Habit
 from signals.economies.long_run_risk import LongRunRisk

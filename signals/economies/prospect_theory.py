@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from backtest.arrays import Floats, kernel
+from backtest.extending import Floats, kernel
 from signals.economies.economy import Economy
 from signals.economies.numerics import correlated, hermite, interpolate, locate, with_normal_density
 from signals.economies.parameters import parameter

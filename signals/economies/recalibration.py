@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
-from backtest.data.dataset import Dataset
-from backtest.errors import DataError, SettingsError
+from backtest import DataError, Dataset, SettingsError
+from backtest.extending import Floats
 from signals.economies.sample import Sample
 from signals.economies.solution import Solution
 from signals.economies.summaries import moments_of

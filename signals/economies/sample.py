@@ -6,11 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.data.calendar import Calendar
-from backtest.data.dataset import Dataset
-from backtest.data.predictors import Column
-from backtest.errors import SettingsError, require, require_count, unknown_name
+from backtest import Dataset, SettingsError
+from backtest.extending import Calendar, Column, Floats, require, require_count, unknown_name
 from signals.economies.outlook import outlook
 from signals.economies.solution import Paths, Solution
 from signals.features.experience import ExperiencedGrowth, Learner

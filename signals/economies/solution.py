@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.arrays import Floats
+from backtest.extending import Floats
 from signals.economies.numerics import Rule
 
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require
+from backtest.extending import Floats, require
 from signals.economies.sample import Sample
 from signals.prior import Prior
 

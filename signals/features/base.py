@@ -9,12 +9,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from backtest.arrays import Floats
-from backtest.errors import PluginError, require
-from backtest.plugins.answers import blame
-from backtest.plugins.base import Plugin, Target, describe, require_plugin
-from backtest.plugins.compiled import Compiled
-from backtest.plugins.history import History
+from backtest import History, PluginError
+from backtest.extending import (
+    Floats,
+    Plugin,
+    Target,
+    WholePath,
+    blame,
+    describe,
+    require,
+    require_plugin,
+)
 
 
 class Feature(Plugin, ABC):
@@ -25,7 +30,7 @@ class Feature(Plugin, ABC):
         """The whole past as seen today: a value (or a row of them) per period, NaN if unknown."""
 
 
-class CompiledFeature(Compiled, Feature):
+class PathFeature(WholePath, Feature):
     """A built-in whose value for a period never changes later, so one pass serves a whole run."""
 
 

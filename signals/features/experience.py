@@ -11,17 +11,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
-from backtest.data.dataset import Dataset
-from backtest.errors import DataError, require, require_count, unknown_name
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import DataError, Dataset, History
+from backtest.extending import Floats, frozen, require, require_count, unknown_name
 from signals.beliefs import convert_gain, learn, require_gain
-from signals.features.base import CompiledFeature, Growing
+from signals.features.base import Growing, PathFeature
 
 
-@builtin
-class ExperiencedGrowth(CompiledFeature):
+@frozen
+class ExperiencedGrowth(PathFeature):
     """The mean of ``column`` as believed by someone who learns it from experience.
 
     Each value moves the belief by ``gain`` times the surprise; with no gain it is the mean so far.
@@ -41,12 +38,12 @@ class ExperiencedGrowth(CompiledFeature):
     def __post_init__(self) -> None:
         require(isinstance(self.column, str), f"column must be a name, not {self.column!r}.")
         require_count("min_periods", self.min_periods, least=0)
-        self._set(min_periods=int(self.min_periods))
+        self.store(min_periods=int(self.min_periods))
         if self.per_months is not None:
             require_count("per_months", self.per_months)
-            self._set(per_months=int(self.per_months))
+            self.store(per_months=int(self.per_months))
         if isinstance(self.start, Real) and math.isfinite(self.start):
-            self._set(start=float(self.start))
+            self.store(start=float(self.start))
         else:
             require(
                 self.start in ("first", "flat"),
@@ -59,7 +56,7 @@ class ExperiencedGrowth(CompiledFeature):
             )
         else:
             require_gain(self.gain)
-            self._set(gain=float(self.gain))
+            self.store(gain=float(self.gain))
 
     @classmethod
     def named(cls, name: str) -> ExperiencedGrowth | None:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import pandas as pd
 
-from backtest.data.predictors import Predictors
-from backtest.datasets.publishers.prices import check_prices
-from backtest.datasets.reading.periods import by_month, in_order, is_daily
-from backtest.errors import DataError
+from backtest import DataError, Predictors
+from backtest.extending import by_month, check_prices, in_order, is_daily
 
 _YEAR = pd.Timedelta(weeks=52)
 

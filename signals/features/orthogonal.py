@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import Floats, frozen
 from signals.features.base import (
     Aim,
     Columns,
@@ -21,7 +20,7 @@ from signals.features.base import (
 _ROUNDING = 1e-10
 
 
-@builtin
+@frozen
 class Orthogonal(LearnedFeature):
     """What is left of ``feature`` after regressing it on a constant and ``on``.
 

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from backtest.data.predictors import Predictors
-from backtest.datasets.reading.periods import without_gaps
-from backtest.errors import DataError
+from backtest import DataError, Predictors
+from backtest.extending import without_gaps
 from signals.features.orthogonal import Orthogonal
 from signals.indices.pca import PCA
 

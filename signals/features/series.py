@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
-from backtest.data.dataset import Dataset
-from backtest.engine.decisions import Engine
-from backtest.engine.loop import closes, fresh
-from backtest.estimation.moments import NO_STATE
-from backtest.estimation.pairs import check_sample_settings
-from backtest.plugins.base import Target
-from backtest.plugins.history import History
+from backtest import Dataset, History
+from backtest.extending import (
+    NO_STATE,
+    Engine,
+    Floats,
+    Target,
+    check_sample_settings,
+    closes,
+    fresh,
+)
 from signals.features.base import Aim, Feature, as_feature, columns_of
 from signals.regimes.base import Regime, regime_states
 

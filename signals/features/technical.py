@@ -11,22 +11,13 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import (
-    DataError,
-    SettingsError,
-    require,
-    require_choice,
-    require_count,
-    unknown_name,
-)
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
-from signals.features.base import CompiledFeature, Growing, trailing
+from backtest import DataError, History, SettingsError
+from backtest.extending import Floats, frozen, require, require_choice, require_count, unknown_name
+from signals.features.base import Growing, PathFeature, trailing
 
 
-@builtin
-class Trend(CompiledFeature):
+@frozen
+class Trend(PathFeature):
     """An indicator that depends only on the last few periods."""
 
     price: str | None = None
@@ -62,7 +53,7 @@ class Trend(CompiledFeature):
         return trailing(history[self.price], start, count)
 
 
-@builtin
+@frozen
 class Momentum(Trend):
     """The mean excess return of the last ``months`` (Moskowitz, Ooi and Pedersen 2012), or the
     mean change per period in the log of ``price``.
@@ -93,7 +84,7 @@ class Momentum(Trend):
         return np.asarray(np.log(prices[:, -1] / prices[:, 0]) / count)
 
 
-@builtin
+@frozen
 class Crossing(Trend):
     """1 where a level's mean over ``short`` months is at least its mean over ``long``, else 0."""
 
@@ -121,7 +112,7 @@ class Crossing(Trend):
         return _buy(levels[..., -short:].mean(axis=-1) - levels.mean(axis=-1))
 
 
-@builtin
+@frozen
 class MovingAverageRule(Crossing):
     """1 where the price's mean over ``short`` months is at least its mean over ``long``, else 0."""
 
@@ -129,7 +120,7 @@ class MovingAverageRule(Crossing):
         return self._prices(history, start, count)
 
 
-@builtin
+@frozen
 class VolumeRule(Crossing):
     """The moving-average rule on on-balance volume: the running sum of ``volume``, counted as
     negative in periods when the price fell (Granville 1963)."""

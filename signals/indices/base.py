@@ -8,11 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, Ints
-from backtest.errors import require
-from backtest.estimation.pairs import Pairs
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import Flags, Floats, Ints, Pairs, frozen, require
 from signals.features.base import (
     Aim,
     Columns,
@@ -51,7 +48,7 @@ class Fitted(NamedTuple):
     members: Columns
 
 
-@builtin
+@frozen
 class Index(LearnedFeature):
     """A weighted sum of standardised ``features``, whose whole past is rebuilt at every close.
 

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, Ints, lean_kernel
-from backtest.estimation.moments import NO_STATE, POOLED, Moments, slide
+from backtest.extending import NO_STATE, POOLED, Flags, Floats, Ints, Moments, lean_kernel, slide
 from signals.regression.model import Sample, rounding_noise
 
 NO_GAPS = -1

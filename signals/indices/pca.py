@@ -8,9 +8,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from backtest.arrays import Floats, kernel, lean_kernel
-from backtest.errors import SettingsError, require, require_choice, require_count, unknown_name
-from backtest.plugins.compiled import builtin
+from backtest import SettingsError
+from backtest.extending import (
+    Floats,
+    frozen,
+    kernel,
+    lean_kernel,
+    require,
+    require_choice,
+    require_count,
+    unknown_name,
+)
 from signals.indices.base import Index, Workings
 from signals.indices.members import IndexPath, Scaling, member_scatter, record, standardise
 from signals.regression.model import Sample
@@ -19,7 +27,7 @@ _NO_ANCHOR = -1
 _NEGLIGIBLE = 1e-9
 
 
-@builtin
+@frozen
 class PCA(Index):
     """The leading ``components`` of the standardised ``features``.
 

@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.errors import require, require_choice
-from backtest.estimation.moments import POOLED, Moments
-from backtest.plugins.compiled import builtin
+from backtest.extending import (
+    POOLED,
+    Floats,
+    Ints,
+    Moments,
+    frozen,
+    lean_kernel,
+    require,
+    require_choice,
+)
 from signals.indices.base import Index, Workings
 from signals.indices.members import IndexPath, Scaling, record, scatter_with_target, standardise
 from signals.regression.model import Sample
@@ -19,7 +25,7 @@ from signals.regression.model import Sample
 _NEGLIGIBLE = 1e-18
 
 
-@builtin
+@frozen
 class PLS(Index):
     """The combination of ``features`` that is aligned with the return that followed them.
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from backtest.errors import SettingsError, require, unknown_name
-from backtest.reports.document import Chart
+from backtest import Chart, SettingsError
+from backtest.extending import require, style, unknown_name
 from signals.indices.base import WEIGHT
 
 if TYPE_CHECKING:
-    from backtest.results.result import Result
+    from backtest import Result
 
 _MOST_LINES = 7
 
@@ -40,8 +40,6 @@ def weights_chart(result: Result, index: str | None = None) -> Chart:
     many = weights.shape[1] > _MOST_LINES
 
     def draw(axes: Any) -> None:
-        from backtest.reports import style
-
         time = style.years(result.index)
         if many:
             reach = weights.abs().max().max()

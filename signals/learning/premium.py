@@ -10,19 +10,25 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from backtest.errors import require, require_choice, require_count
-from backtest.estimation.pairs import pairs_needed
-from backtest.plugins.baselines import HistoricalMean, ready_part
-from backtest.plugins.compiled import CompiledSignal, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import (
+    ForecastPath,
+    HistoricalMean,
+    PathSignal,
+    frozen,
+    pairs_needed,
+    ready_part,
+    require,
+    require_choice,
+    require_count,
+)
 from signals.economies.constant_premium import ConstantPremium
 from signals.economies.learning import PERIODS, Learning
 from signals.features.experience import ExperiencedGrowth
 
 
-@builtin
-class ObjectivePremium(CompiledSignal):
+@frozen
+class ObjectivePremium(PathSignal):
     """Forecasts ``premium + exposure * (true mean growth - believed mean growth)``.
 
     The belief is that of ``economy``'s investors, had they seen the real growth in ``column``, and

@@ -7,17 +7,19 @@ import math
 import numpy as np
 import pandas as pd
 
-from backtest import insample
-from backtest.data.calendar import Date
-from backtest.data.dataset import Dataset
-from backtest.data.predictors import known_at
-from backtest.data.values import on_calendar
-from backtest.errors import DataError, unknown_name
-from backtest.insample.fit import headed
-from backtest.insample.predictive import NEWEY_WEST_MONTHS
-from backtest.insample.sample import Columns, Variable, earned_within
-from backtest.reports.table import Table
-from backtest.statistics.significance import overlap_lags
+from backtest import DataError, Dataset, Table, insample
+from backtest.extending import (
+    NEWEY_WEST_MONTHS,
+    Columns,
+    Date,
+    Variable,
+    earned_within,
+    headed,
+    known_at,
+    on_calendar,
+    overlap_lags,
+    unknown_name,
+)
 from signals.features.experience import ExperiencedGrowth
 
 _STATISTICS = ["coefficient", "newey_west_t", "bootstrap_p", "stambaugh"]

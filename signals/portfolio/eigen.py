@@ -11,7 +11,7 @@ import math
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel
+from backtest.extending import Floats, Ints, kernel
 from signals.regression.model import COLLINEAR, rounding_noise
 
 

@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, Ints, kernel
-from backtest.estimation.moments import POOLED, Moments
+from backtest.extending import POOLED, Flags, Floats, Ints, Moments, kernel
 from signals.portfolio.eigen import independent, unwhiten, varying, whiten
 from signals.regression.model import DROPPED, MISSING, USED_MEAN
 

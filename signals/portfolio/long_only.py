@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel
+from backtest.extending import Floats, Ints, kernel
 from signals.portfolio.eigen import best_free
 
 EXACT_UP_TO = 12

@@ -9,14 +9,26 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Flags, Floats, Ints, kernel
-from backtest.errors import DataError, require, require_choice
-from backtest.estimation.moments import EXPANDING, Moments, slide
-from backtest.estimation.pairs import Pairs, check_sample_settings, pairs_needed
-from backtest.plugins.baselines import HistoricalMean, ready_part
-from backtest.plugins.compiled import CompiledSignal, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import DataError, History
+from backtest.extending import (
+    EXPANDING,
+    Flags,
+    Floats,
+    ForecastPath,
+    HistoricalMean,
+    Ints,
+    Moments,
+    Pairs,
+    PathSignal,
+    check_sample_settings,
+    frozen,
+    kernel,
+    pairs_needed,
+    ready_part,
+    require,
+    require_choice,
+    slide,
+)
 from signals.features.base import Aim, Features, as_features, columns_of
 from signals.portfolio.eigen import best_free
 from signals.portfolio.fitting import NORMALIZATIONS, Normalize, pose, project, scale
@@ -45,8 +57,8 @@ class Portfolios(NamedTuple):
     unusable: Flags
 
 
-@builtin
-class MPP(CompiledSignal):
+@frozen
+class MPP(PathSignal):
     """Forecasts the portfolio that ``features`` have predicted best (Lo and MacKinlay 1997).
 
     At every close it regresses each asset's simple excess return on the features over the last
@@ -68,7 +80,7 @@ class MPP(CompiledSignal):
     min_periods: int | None = None
 
     def __post_init__(self) -> None:
-        self._set(features=as_features(self.features))
+        self.store(features=as_features(self.features))
         check_sample_settings("simple", self.horizon, self.window, self.min_periods, least=3)
         require_choice("normalize", self.normalize, NORMALIZATIONS)
         require_choice("long_only", self.long_only, (False, True))

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from backtest.arrays import Floats, kernel
-from backtest.errors import SettingsError, require, require_count
-from backtest.progress import track
+from backtest import SettingsError
+from backtest.extending import Floats, kernel, require, require_count, track
 from signals.portfolio.eigen import best_free
 from signals.portfolio.long_only import EXACT_UP_TO, best_long_only
 from signals.portfolio.sample import pairs_for

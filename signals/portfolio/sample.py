@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from backtest.errors import DataError
+from backtest import DataError
 
 _MOST_NAMES = 12
 

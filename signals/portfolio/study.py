@@ -8,16 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
-from backtest.data.calendar import Date
-from backtest.data.dataset import Dataset
-from backtest.engine.span import Span
-from backtest.errors import DataError, require_choice
-from backtest.insample.least_squares import require_identified
-from backtest.plugins.history import History
-from backtest.reports.document import Report, Section
-from backtest.reports.table import Table
-from backtest.statistics.timing_measures import white_regression
+from backtest import DataError, Dataset, History, Report, Section, Table
+from backtest.extending import (
+    Date,
+    Floats,
+    Span,
+    require_choice,
+    require_identified,
+    white_regression,
+)
 from signals.features.base import NEXT_RETURN, Features, as_features, columns_of
 from signals.portfolio.eigen import best_free, independent, varying
 from signals.portfolio.fitting import NORMALIZATIONS, Normalize, scale

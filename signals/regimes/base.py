@@ -7,14 +7,20 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints
-from backtest.errors import PluginError, require_count
-from backtest.estimation.moments import NO_STATE
-from backtest.estimation.pairs import MAX_STATES, pairs_needed
-from backtest.plugins.answers import blame
-from backtest.plugins.base import Plugin, require_plugin
-from backtest.plugins.compiled import Compiled, builtin
-from backtest.plugins.history import History
+from backtest import History, PluginError
+from backtest.extending import (
+    MAX_STATES,
+    NO_STATE,
+    Floats,
+    Ints,
+    Plugin,
+    WholePath,
+    blame,
+    frozen,
+    pairs_needed,
+    require_count,
+    require_plugin,
+)
 from signals.features.base import Feature, as_feature, one_column
 from signals.regimes.markov_fit import FEWEST_VALUES, varies
 
@@ -27,11 +33,11 @@ class Regime(Plugin, ABC):
         """The whole past as seen today: 0, 1, ... for each period, NaN if unknown."""
 
 
-class CompiledRegime(Compiled, Regime):
+class PathRegime(WholePath, Regime):
     """A built-in that never relabels a period, so one pass serves a whole run."""
 
 
-@builtin
+@frozen
 class HighOrLow(Regime):
     """Splits the values of ``feature`` so far into high (1) and low (0), anew at every close.
 

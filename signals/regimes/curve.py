@@ -6,16 +6,14 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require, require_count
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import Floats, frozen, require, require_count
 from signals.features.base import Growing, trailing
-from signals.regimes.base import CompiledRegime
+from signals.regimes.base import PathRegime
 
 
-@builtin
-class InvertedCurve(CompiledRegime):
+@frozen
+class InvertedCurve(PathRegime):
     """Aarab's down state: 1 if the term spread in ``column`` was zero or negative in any of the
     ``months`` before this one, else 0. It is unknown if a missing value could decide it."""
 

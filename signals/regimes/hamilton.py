@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, kernel, lean_kernel
+from backtest.extending import Floats, kernel, lean_kernel
 
 _TOLERANCE = 1e-7
 _MOST_CYCLES = 150

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.plugins.compiled import builtin
+from backtest.extending import Floats, frozen
 from signals.regimes.base import HighOrLow
 from signals.regimes.markov_fit import fit_markov
 
 
-@builtin
+@frozen
 class MarkovRegime(HighOrLow):
     """1 where ``feature`` is more likely in the high state of a two-state chain, else 0.
 

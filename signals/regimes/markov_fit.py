@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtest.arrays import Floats
-from backtest.errors import DataError, require
+from backtest import DataError
+from backtest.extending import Floats, require
 from signals.regimes.hamilton import Chain, maximise, run_filter
 
 FEWEST_VALUES = 4

@@ -7,10 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import DataError, require, require_choice
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import DataError, History
+from backtest.extending import Floats, frozen, require, require_choice
 from signals.features.base import Features
 from signals.regimes.markov_fit import MarkovFit, fit_markov
 from signals.regression.least_squares import least_squares
@@ -20,7 +18,7 @@ _ONE_STATE = 64
 _ROWS_PER_COEFFICIENT = 5
 
 
-@builtin
+@frozen
 class MarkovRegression(PredictiveModel):
     """The return's intercept, slopes and variance follow a hidden two-state chain (Hamilton 1989).
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.plugins.compiled import builtin
+from backtest.extending import Floats, frozen
 from signals.regimes.base import HighOrLow
 
 
-@builtin
+@frozen
 class MedianCut(HighOrLow):
     """1 where ``feature`` is above its median so far, else 0 (Stambaugh, Yu and Yuan 2012).
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.errors import require
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import frozen, require
 from signals.features.base import Aim, Columns, Features, LearnedFeature, as_features, one_column
 from signals.regimes.base import Regime, as_regime, regime_states
 
 
-@builtin
+@frozen
 class Splice(LearnedFeature):
     """In each period, the feature that belongs to its state: the first of ``features`` in state 0,
     the second in state 1, and so on. Each is standardised on its values so far.

@@ -7,21 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import SettingsError, require, require_count
-from backtest.estimation.moments import NO_STATE
-from backtest.plugins.base import Signal, require_plugin
-from backtest.plugins.compiled import CompiledSignal, builtin, path_of
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
-from backtest.plugins.timing import target_of
+from backtest import History, SettingsError, Signal
+from backtest.extending import (
+    NO_STATE,
+    Floats,
+    ForecastPath,
+    PathSignal,
+    forecasts_of,
+    frozen,
+    require,
+    require_count,
+    require_plugin,
+    target_of,
+)
 from signals.regimes.base import Regime, as_regime, regime_states, states_at_origins
 
 _UNKNOWN = "today's state is unknown, so the signals' forecasts are averaged"
 
 
-@builtin
-class Switch(CompiledSignal):
+@frozen
+class Switch(PathSignal):
     """Forecasts with the signal that ``by_state`` gives for today's state of ``regime``.
 
     Every signal is asked every period, and it starts when all are ready. They must share a target
@@ -44,14 +49,14 @@ class Switch(CompiledSignal):
         aims = set(map(target_of, chosen.values()))
         require(len(aims) == 1, "Switch needs signals with one target and one horizon.")
         target, horizon = aims.pop()
-        self._set(by_state=tuple(sorted(chosen.items())), target=target, horizon=horizon)
+        self.store(by_state=tuple(sorted(chosen.items())), target=target, horizon=horizon)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.regime!r}, {dict(self.by_state)!r})"
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         chosen = dict(self.by_state)
-        paths = [path_of(signal, history, first) for signal in chosen.values()]
+        paths = [forecasts_of(signal, history, first) for signal in chosen.values()]
         first = max(path.first for path in paths)
         paths = [path.rows(first) for path in paths]
         if len(paths[0]) == 0:

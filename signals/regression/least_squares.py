@@ -9,13 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.errors import SettingsError, require, require_choice, unknown_name
-from backtest.estimation.moments import POOLED, Moments, slide
-from backtest.plugins.baselines import frozen_weights, thawed_weights
-from backtest.plugins.compiled import builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History, SettingsError
+from backtest.extending import (
+    POOLED,
+    Floats,
+    ForecastPath,
+    Ints,
+    Moments,
+    frozen,
+    frozen_weights,
+    lean_kernel,
+    require,
+    require_choice,
+    slide,
+    thawed_weights,
+    unknown_name,
+)
 from signals.indices.base import Index
 from signals.indices.members import IndexPath
 from signals.indices.pca import PCA
@@ -42,7 +51,7 @@ from signals.regression.model import (
 USED, ABSENT, REDUNDANT, RESTRICTED = 0, 1, 2, 3
 
 
-@builtin
+@frozen
 class Regression(PredictiveModel):
     """Regresses the excess return on a constant and last period's ``features``.
 
@@ -58,7 +67,7 @@ class Regression(PredictiveModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("positive", self.positive, (False, True))
-        self._set(signs=frozen_weights(self.signs))
+        self.store(signs=frozen_weights(self.signs))
 
     def fit(self, sample: Sample, fits: Fits, names: list[str], history: History) -> None:
         least_squares(sample, fits, self._signs(names))

@@ -9,14 +9,27 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.estimation.moments import EXPANDING, NO_STATE, POOLED, Moments
-from backtest.estimation.pairs import Pairs, check_sample_settings, pairs_needed
-from backtest.plugins.base import Target
-from backtest.plugins.baselines import HistoricalMean, ready_part
-from backtest.plugins.compiled import CompiledSignal, builtin, has_shortcut
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History, add_reason
+from backtest import History
+from backtest.extending import (
+    EXPANDING,
+    NO_STATE,
+    POOLED,
+    Floats,
+    ForecastPath,
+    HistoricalMean,
+    Ints,
+    Moments,
+    Pairs,
+    PathSignal,
+    Target,
+    add_reason,
+    check_sample_settings,
+    frozen,
+    lean_kernel,
+    offers_path,
+    pairs_needed,
+    ready_part,
+)
 from signals.features.base import Aim, Features, as_features, columns_of
 from signals.regimes.base import Regime, as_regime, regime_states, states_at_origins
 
@@ -85,7 +98,7 @@ class Estimate(NamedTuple):
 
 def all_settled(parts: Iterable[object]) -> bool:
     """Whether none of these features and regimes ever revises its past."""
-    return all(has_shortcut(part) for part in parts if not isinstance(part, _NEVER_REVISED))
+    return all(offers_path(part) for part in parts if not isinstance(part, _NEVER_REVISED))
 
 
 @lean_kernel
@@ -108,8 +121,8 @@ def choose_layer(moments: Moments, state: int, needed: int, switching: bool) -> 
     return state + 1, 0
 
 
-@builtin
-class PredictiveModel(CompiledSignal):
+@frozen
+class PredictiveModel(PathSignal):
     """A model of the return given last period's ``features``, refitted at every close.
 
     It uses the last ``window`` pairs (default: all), and one fit per state of ``regime``. With
@@ -127,7 +140,7 @@ class PredictiveModel(CompiledSignal):
     needs_features: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        self._set(features=as_features(self.features, least=self.needs_features))
+        self.store(features=as_features(self.features, least=self.needs_features))
         check_sample_settings(self.target, self.horizon, self.window, self.min_periods, least=2)
         if self.regime is not None:
             as_regime(self.regime)

@@ -7,11 +7,8 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.errors import require_positive
-from backtest.estimation.moments import POOLED, Moments
-from backtest.plugins.compiled import builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import POOLED, Floats, Ints, Moments, frozen, lean_kernel, require_positive
 from signals.regression.model import Fits, PredictiveModel, Sample
 from signals.regression.screening import choose_sample
 
@@ -20,7 +17,7 @@ PENALTIES = np.logspace(-3, 3, 13)
 _LEAST_PENALTY = 1e-12
 
 
-@builtin
+@frozen
 class Ridge(PredictiveModel):
     """Minimises the mean squared error plus ``penalty`` times the sum of squared slopes.
 

@@ -8,13 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import PluginError, require, require_count
-from backtest.estimation.moments import EXPANDING, POOLED
-from backtest.plugins.base import describe
-from backtest.plugins.compiled import builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History, Identity
+from backtest import History, PluginError
+from backtest.extending import (
+    EXPANDING,
+    POOLED,
+    Floats,
+    ForecastPath,
+    Identity,
+    describe,
+    frozen,
+    require,
+    require_count,
+)
 from signals.regression.model import Fits, PredictiveModel, Sample
 from signals.regression.screening import choose_sample
 
@@ -26,7 +31,7 @@ class Fitted:
     model: Any
 
 
-@builtin
+@frozen
 class ScikitLearn(PredictiveModel):
     """Fits a fresh clone of ``estimator`` to the completed pairs, every ``refit`` periods.
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.estimation.moments import POOLED, Moments, slide
+from backtest.extending import POOLED, Floats, Ints, Moments, lean_kernel, slide
 from signals.regression.model import (
     DROPPED,
     MISSING,

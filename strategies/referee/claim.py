@@ -11,9 +11,7 @@ import pandas as pd
 
 import backtest
 from backtest import DataError, Dataset, Result, Section, Signal, Timing, insample
-from backtest.data.calendar import Date
-from backtest.data.derive import hindsight_error
-from backtest.errors import require, unknown_name
+from backtest.extending import Date, hindsight_error, require, unknown_name
 from backtest.insample import Fit
 from signals import Regression
 from strategies import MeanVariance

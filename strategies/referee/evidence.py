@@ -8,10 +8,7 @@ from typing import Any
 import pandas as pd
 
 from backtest import Chart, Result, Section, Table
-from backtest.inference.reruns import Reruns
-from backtest.insample.fit import headed
-from backtest.reports.table import shown
-from backtest.reports.verdict import LEVEL, p_text
+from backtest.extending import LEVEL, Reruns, headed, p_text, shown
 from strategies.referee.claim import Claim, Finding, regression, rows
 
 IN_SAMPLE = ["coefficient", "stambaugh", "newey_west_t", "hodrick_t", "bootstrap_p", "ivx_p", "r2"]
@@ -55,7 +52,7 @@ def out_of_sample(claim: Claim, result: Result, reruns: Reruns) -> Finding:
     scores = Table("Out of sample", rows(variants, OUT_OF_SAMPLE), note=note)
 
     def draw(axes: Any) -> None:
-        from backtest.reports.figures import squared_errors
+        from backtest.extending import squared_errors
 
         squared_errors({claim.column: result}, axes)
 

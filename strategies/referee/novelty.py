@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import DataError, Section, Signal, Table, datasets
-from backtest.errors import unknown_name
-from backtest.reports.verdict import LEVEL, p_text
-from backtest.statistics.significance import upper_tail
+from backtest.extending import LEVEL, p_text, unknown_name, upper_tail
 from signals import Combination
 from strategies.referee.claim import Claim, Finding, attempt, regression, rows
 from strategies.suites.goyal_welch import CLASSIC

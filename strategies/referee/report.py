@@ -8,11 +8,14 @@ import pandas as pd
 
 import backtest
 from backtest import Dataset, Report, Section, Table
-from backtest.data.calendar import Date
-from backtest.errors import require, require_choice
-from backtest.inference.p_values import require_draws
-from backtest.reports.single import settings_section
-from backtest.reports.verdict import cautions
+from backtest.extending import (
+    Date,
+    cautions,
+    require,
+    require_choice,
+    require_draws,
+    settings_section,
+)
 from strategies.referee import evidence, robustness
 from strategies.referee.claim import Claim, Finding
 from strategies.referee.novelty import novelty

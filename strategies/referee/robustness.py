@@ -6,11 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from backtest import Result, Section, Table
-from backtest.inference.forecasts import r2_by_start
-from backtest.insample.fit import headed
-from backtest.reports.luck import start_chart
-from backtest.reports.table import shown
+from backtest import Result, Section, Table, r2_by_start
+from backtest.extending import headed, shown, start_chart
 from strategies.referee.claim import EXTRA_LAGS, Claim, Finding, regression, rows
 from strategies.referee.evidence import IN_SAMPLE, OUT_OF_SAMPLE
 

@@ -11,11 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, lean_kernel
-from backtest.ledger import drift
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
-from strategies.rules.mandate import Mandate, keep_band_within
+from backtest import History
+from backtest.extending import Floats, ForecastPath, Mandate, drift, keep_band_within, lean_kernel
 from strategies.rules.wrapper import covariances, just_earned
 
 # The widths tried, as fractions of the distance at which a trade pays for itself in one period.

@@ -6,16 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.plugins.answers import checked_weights
-from backtest.plugins.baselines import ConstantWeights, frozen_weights, thawed_weights
-from backtest.plugins.compiled import CompiledAllocation, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import (
+    ConstantWeights,
+    Floats,
+    ForecastPath,
+    PathAllocation,
+    checked_weights,
+    frozen,
+    frozen_weights,
+    thawed_weights,
+)
 
 
-@builtin
-class ConstantMix(CompiledAllocation):
+@frozen
+class ConstantMix(PathAllocation):
     """``ConstantWeights`` as a rule, to stand beside other rules or inside one.
 
     ``mix`` is a number, one per asset, or a dict by asset; by default, fully invested.
@@ -25,7 +30,7 @@ class ConstantMix(CompiledAllocation):
     uses_variance = False
 
     def __post_init__(self) -> None:
-        self._set(mix=frozen_weights(self.mix))
+        self.store(mix=frozen_weights(self.mix))
 
     def weight_path(self, forecasts: ForecastPath, history: History) -> Floats:
         if forecasts.portfolio is not None:

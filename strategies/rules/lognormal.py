@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require, require_positive
-from backtest.plugins.compiled import CompiledAllocation, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Mandate,
+    PathAllocation,
+    frozen,
+    require,
+    require_positive,
+)
 from strategies.bounds import Bounds
-from strategies.rules.mandate import Mandate
 from strategies.rules.mean_variance import MeanVariance
 from strategies.rules.wrapper import just_earned
 
@@ -48,7 +52,7 @@ def quadratic_rule(rule: Any) -> MeanVariance:
     )
 
 
-class LognormalRule(CompiledAllocation):
+class LognormalRule(PathAllocation):
     """A rule with the settings of ``MeanVariance``, which it solves in log terms."""
 
     def weight_path(self, forecasts: ForecastPath, history: History) -> Floats:
@@ -58,7 +62,7 @@ class LognormalRule(CompiledAllocation):
         return quadratic_rule(self).mandate(assets, history)
 
 
-@builtin
+@frozen
 class MertonShare(LognormalRule):
     """Merton's (1969) share for constant relative risk aversion: drift / (aversion x variance).
 
@@ -71,10 +75,10 @@ class MertonShare(LognormalRule):
     max_leverage: float | None = None
 
     def __post_init__(self) -> None:
-        self._set(bounds=quadratic_rule(self).bounds)
+        self.store(bounds=quadratic_rule(self).bounds)
 
 
-@builtin
+@frozen
 class FractionalKelly(LognormalRule):
     """A ``fraction`` of the weights that maximise long-run growth, then held within the limits.
 
@@ -88,7 +92,7 @@ class FractionalKelly(LognormalRule):
 
     def __post_init__(self) -> None:
         require_positive("fraction", self.fraction)
-        self._set(bounds=quadratic_rule(self).bounds)
+        self.store(bounds=quadratic_rule(self).bounds)
 
     @property
     def risk_aversion(self) -> float:

@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from backtest.arrays import Floats, lean_kernel
-from backtest.errors import SettingsError, require, require_positive
-from backtest.plugins.compiled import CompiledAllocation, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History, SettingsError
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Mandate,
+    PathAllocation,
+    frozen,
+    lean_kernel,
+    require,
+    require_positive,
+)
 from strategies.bounds import (
     Bounds,
     assets_seen,
@@ -23,16 +29,15 @@ from strategies.bounds import (
     lone_pair,
 )
 from strategies.programme import Limits, solve_path
-from strategies.rules.mandate import Mandate
 
 if TYPE_CHECKING:
-    from backtest.sweeps.batch import RuleBatch
+    from backtest.extending import RuleBatch
 
 DEFAULT_BOUNDS = (0.0, 1.5)
 
 
-@builtin
-class MeanVariance(CompiledAllocation):
+@frozen
+class MeanVariance(PathAllocation):
     """Maximises ``mean - risk_aversion / 2 * variance``.
 
     ``bounds`` limit each asset's weight: one (lowest, highest) pair for all, or a dict of pairs by
@@ -48,7 +53,7 @@ class MeanVariance(CompiledAllocation):
     def __post_init__(self) -> None:
         require_positive("risk_aversion", self.risk_aversion)
         if self.bounds is not DEFAULT_BOUNDS:
-            self._set(bounds=checked_bounds(self.bounds))
+            self.store(bounds=checked_bounds(self.bounds))
         if self.max_leverage is not None and self.max_leverage != math.inf:
             require_positive("max_leverage", self.max_leverage)
             if not is_by_asset(self.bounds):

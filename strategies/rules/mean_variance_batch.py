@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, Ints, lean_kernel
-from backtest.plugins.forecast import ForecastPath
+from backtest.extending import Flags, Floats, ForecastPath, Ints, lean_kernel
 from strategies.bounds import is_by_asset
 from strategies.rules.mean_variance import MeanVariance, one_asset_weight
 

@@ -1,13 +1,11 @@
 """All in or all out."""
 
-from backtest.arrays import Floats
-from backtest.plugins.compiled import CompiledAllocation, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import Floats, ForecastPath, PathAllocation, frozen
 
 
-@builtin
-class MertonTiming(CompiledAllocation):
+@frozen
+class MertonTiming(PathAllocation):
     """Holds the asset when its forecast excess return is positive, else bills (Merton 1981).
 
     With several assets, each has an equal share of wealth to be timed on its own.

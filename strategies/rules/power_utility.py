@@ -9,12 +9,16 @@ from typing import Literal
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.errors import require_choice
-from backtest.estimation.pairs import pairs_needed
-from backtest.plugins.compiled import builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Ints,
+    frozen,
+    lean_kernel,
+    pairs_needed,
+    require_choice,
+)
 from strategies.bounds import Bounds
 from strategies.rules.lognormal import LEAST_GROWTH, LognormalRule, in_log_terms, quadratic_rule
 from strategies.rules.mean_variance import MeanVariance
@@ -28,7 +32,7 @@ _TOLERANCE = 1e-13
 _MOST_STEPS = 200
 
 
-@builtin
+@frozen
 class PowerUtility(LognormalRule):
     """Maximises the expectation of ``wealth ** (1 - risk_aversion) / (1 - risk_aversion)``.
 
@@ -45,7 +49,7 @@ class PowerUtility(LognormalRule):
     distribution: Literal["lognormal", "empirical"] = "lognormal"
 
     def __post_init__(self) -> None:
-        self._set(bounds=quadratic_rule(self).bounds)
+        self.store(bounds=quadratic_rule(self).bounds)
         require_choice("distribution", self.distribution, ("lognormal", "empirical"))
 
     def weight_path(self, forecasts: ForecastPath, history: History) -> Floats:

@@ -8,13 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, kernel
-from backtest.errors import BacktestError, SettingsError, is_number, require, require_positive
-from backtest.plugins.answers import checked_weights
-from backtest.plugins.baselines import frozen_weights, thawed_weights
-from backtest.plugins.compiled import CompiledAllocation, builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import BacktestError, History, SettingsError
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Ints,
+    Mandate,
+    PathAllocation,
+    checked_weights,
+    frozen,
+    frozen_weights,
+    is_number,
+    kernel,
+    require,
+    require_positive,
+    thawed_weights,
+)
 from strategies.bounds import (
     assets_seen,
     by_name,
@@ -22,14 +31,13 @@ from strategies.bounds import (
     is_by_asset,
 )
 from strategies.programme import NOT_READY, SOLVED, Limits, require_solved, solve
-from strategies.rules.mandate import Mandate
 
 _SLACK = 1e-12
 _HIGHEST_TRACKING_ERROR = 0.5
 
 
-@builtin
-class Tactical(CompiledAllocation):
+@frozen
+class Tactical(PathAllocation):
     """The mean-variance investor's best weights near a ``policy``, such as 60/40.
 
     ``policy`` is a number, one per asset, or a dict by asset; the remainder is cash. ``ranges`` say
@@ -47,13 +55,13 @@ class Tactical(CompiledAllocation):
     risk_aversion: float = 3.0
 
     def __post_init__(self) -> None:
-        self._set(policy=frozen_weights(self.policy), ranges=frozen_weights(self.ranges))
+        self.store(policy=frozen_weights(self.policy), ranges=frozen_weights(self.ranges))
         require_positive("risk_aversion", self.risk_aversion)
         stated = dict(self.ranges).values() if is_by_asset(self.ranges) else [self.ranges]
         for one in stated:
             _range_about(0.0, one)
         if self.cash is not None:
-            self._set(cash=checked_pair("cash", frozen_weights(self.cash)))
+            self.store(cash=checked_pair("cash", frozen_weights(self.cash)))
         if self.tracking_error is not None:
             require_positive("tracking_error", self.tracking_error)
             require(

@@ -9,17 +9,27 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, lean_kernel
-from backtest.engine.terms import DEFAULT_RISK_AVERSION, cost_per_asset
-from backtest.errors import require, require_choice, require_count, require_positive
-from backtest.ledger import drift
-from backtest.plugins.base import Allocation
-from backtest.plugins.baselines import frozen_weights, rows_until_ready, thawed_weights
-from backtest.plugins.compiled import builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History, Identity
+from backtest import Allocation, History
+from backtest.extending import (
+    DEFAULT_RISK_AVERSION,
+    Floats,
+    ForecastPath,
+    Identity,
+    Mandate,
+    cost_per_asset,
+    drift,
+    frozen,
+    frozen_weights,
+    keep_band_within,
+    lean_kernel,
+    require,
+    require_choice,
+    require_count,
+    require_positive,
+    rows_until_ready,
+    thawed_weights,
+)
 from strategies.rules.bands import Trials, banded, best_widths
-from strategies.rules.mandate import Mandate, keep_band_within
 from strategies.rules.wrapper import Wrapper, covariances, memory_of, wanted_by
 from strategies.schedule import is_due
 
@@ -43,7 +53,7 @@ class _Terms(NamedTuple):
     aim: Floats
 
 
-@builtin
+@frozen
 class TradingLimit(Wrapper):
     """Restrains the trade from the weights held, after drift, to those that ``rule`` wants.
 
@@ -90,7 +100,7 @@ class TradingLimit(Wrapper):
         return weights.reshape(forecasts.mean.shape)
 
 
-@builtin
+@frozen
 class NoTradeBand(TradingLimit):
     """Trades an asset only when it has left a band around the weight that ``rule`` wants.
 
@@ -107,7 +117,7 @@ class NoTradeBand(TradingLimit):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set(cost=frozen_weights(self.cost))
+        self.store(cost=frozen_weights(self.cost))
         require_choice("trade_to", self.trade_to, ("edge", "target"))
         if self.width is not None:
             require(self.cost == NoTradeBand.cost, "Give a cost or a width, not both.")
@@ -132,7 +142,7 @@ class NoTradeBand(TradingLimit):
         )  # fmt: skip
 
 
-@builtin
+@frozen
 class ChangeLimit(TradingLimit):
     """Moves toward the weights of ``rule`` by at most ``limit`` a period, summed over assets."""
 
@@ -147,7 +157,7 @@ class ChangeLimit(TradingLimit):
         return Restraint(budget=self.limit)
 
 
-@builtin
+@frozen
 class RebalanceEvery(TradingLimit):
     """Follows ``rule`` every ``months`` months and lets the weights drift in between.
 

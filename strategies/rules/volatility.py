@@ -7,15 +7,18 @@ from dataclasses import KW_ONLY
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import SettingsError, require_count, require_positive
-from backtest.plugins.base import Allocation
-from backtest.plugins.compiled import builtin
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History
+from backtest import Allocation, History, SettingsError
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Mandate,
+    frozen,
+    keep_rows_within,
+    require_count,
+    require_positive,
+)
 from strategies.bounds import assets_seen
 from strategies.rules.constant import ConstantMix
-from strategies.rules.mandate import Mandate, keep_rows_within
 from strategies.rules.mean_variance import DEFAULT_BOUNDS
 from strategies.rules.trading import TradingLimit
 from strategies.rules.wrapper import Wrapper, covariances, just_earned, memory_of, wanted_by
@@ -24,7 +27,7 @@ from strategies.rules.wrapper import Wrapper, covariances, just_earned, memory_o
 _LEAST_VARIANCE = 1e-100
 
 
-@builtin
+@frozen
 class RiskScaling(Wrapper):
     """Multiplies the weights of ``rule``, up to a sum of absolute weights of ``max_leverage``.
 
@@ -74,7 +77,7 @@ class RiskScaling(Wrapper):
         return weights.reshape(forecasts.mean.shape)
 
 
-@builtin
+@frozen
 class VolatilityTarget(RiskScaling):
     """Scales the holding of ``rule`` so that its predicted yearly volatility is ``volatility``.
 
@@ -114,7 +117,7 @@ class _Record:
         return totals
 
 
-@builtin
+@frozen
 class VolatilityManaged(RiskScaling):
     """Multiplies the weights of ``rule`` by a constant over the variance (Moreira and Muir 2017).
 

@@ -7,21 +7,28 @@ from typing import TypeVar
 
 import numpy as np
 
-from backtest.arrays import Floats
-from backtest.errors import require
-from backtest.plugins.answers import blame, checked_weights
-from backtest.plugins.base import Allocation, require_plugin
-from backtest.plugins.compiled import CompiledAllocation, builtin, has_shortcut
-from backtest.plugins.forecast import ForecastPath
-from backtest.plugins.history import History, Identity
+from backtest import Allocation, History
+from backtest.extending import (
+    Floats,
+    ForecastPath,
+    Identity,
+    Mandate,
+    PathAllocation,
+    blame,
+    checked_weights,
+    frozen,
+    mandate_of,
+    offers_path,
+    require,
+    require_plugin,
+)
 from strategies.bounds import assets_seen
-from strategies.rules.mandate import Mandate, mandate_of
 
 Memory = TypeVar("Memory")
 
 
-@builtin
-class Wrapper(CompiledAllocation):
+@frozen
+class Wrapper(PathAllocation):
     """Modifies the weights of ``rule``, which may be a built-in or a user's own."""
 
     rule: Allocation
@@ -46,7 +53,7 @@ def wanted_by(rule: Allocation, forecasts: ForecastPath, history: History) -> Fl
 
     One without a shortcut takes its owner's away too, so it is only ever asked about one row.
     """
-    if isinstance(rule, CompiledAllocation) and has_shortcut(rule):
+    if isinstance(rule, PathAllocation) and offers_path(rule):
         return rule.weight_path(forecasts, history).reshape(len(forecasts), -1)
     assets = assets_seen(forecasts, history)
     wanted = np.full((1, len(assets)), np.nan)

@@ -23,14 +23,19 @@ from backtest import (
     Table,
     Timing,
     Variance,
+    adjusted_p_values,
     datasets,
 )
-from backtest.inference.selection import adjusted_p_values
-from backtest.progress import track
-from backtest.reports.many import charts, comparison_table
-from backtest.reports.table import beside
-from backtest.reports.verdict import LEVEL, costs, p_text
-from backtest.suite import Request
+from backtest.extending import (
+    LEVEL,
+    Request,
+    beside,
+    charts,
+    comparison_table,
+    costs,
+    p_text,
+    track,
+)
 from signals import HistoricalMean, Regression
 from signals.features.technical import MovingAverageRule
 from signals.sum_of_parts import SumOfParts

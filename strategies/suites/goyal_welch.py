@@ -6,10 +6,7 @@ import pandas as pd
 
 import backtest
 from backtest import Dataset, Report, Section, Signal, Suite, Table, datasets
-from backtest.reports.many import charts, comparison_table
-from backtest.reports.table import beside
-from backtest.reports.verdict import LEVEL, costs, p_text
-from backtest.suite import Request
+from backtest.extending import LEVEL, Request, beside, charts, comparison_table, costs, p_text
 from signals import Combination, Regression
 from strategies import BuyAndHold
 from strategies.suites.shared import suite_report, timed

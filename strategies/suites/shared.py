@@ -10,10 +10,15 @@ import numpy as np
 import pandas as pd
 
 from backtest import Chart, Comparison, Report, Section, Signal, Timing
-from backtest.datasets.sources import local_copies, source_named
-from backtest.reports import verdict
-from backtest.reports.many import comparison_cautions, comparison_settings
-from backtest.suite import Request
+from backtest.extending import (
+    Request,
+    briefly,
+    comparison_cautions,
+    comparison_settings,
+    local_copies,
+    source_named,
+    style,
+)
 from strategies import MeanVariance
 
 
@@ -60,8 +65,7 @@ def suite_report(
 ) -> Report:
     """Adds how the user's entries did, the strategies' own cautions, and the settings."""
     entered = [
-        f'Your entry "{name}", taken alone: {verdict.briefly(comparison[name])}'
-        for name in request.entries
+        f'Your entry "{name}", taken alone: {briefly(comparison[name])}' for name in request.entries
     ]
     own = comparison_cautions({name: r.record.setup.cautions for name, r in comparison.items()})
     options = ", ".join(f"{name}={value}" for name, value in request.options.items())
@@ -83,8 +87,6 @@ def dots_chart(
 
 
 def _draw_dots(one: pd.DataFrame, other: pd.DataFrame, panels: Any) -> None:
-    from backtest.reports import style
-
     rows = np.arange(len(other))
     for axes, column in zip(panels, other.columns, strict=True):
         if axes is not panels[0]:

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from backtest import Dataset, Result, Section, datasets
-from backtest.reports.many import comparison_table
-from backtest.results.comparison import Comparison
+from backtest import Comparison, Dataset, Result, Section, datasets
+from backtest.extending import comparison_table, style
 from signals import Feature, Regime
 from signals.features.series import full_sample
 
@@ -45,8 +44,6 @@ def draw_shaded(
     lines: Mapping[str, pd.Series[float]], shaded: pd.Series[Any], label: str, axes: Any
 ) -> None:
     """Series over time, with the periods in which ``shaded`` is 1 in grey."""
-    from backtest.reports import style
-
     index: Any = next(iter(lines.values())).index
     time = style.years(index)
     for name, line in lines.items():

@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.errors import require_positive
-from backtest.plugins.compiled import CompiledVariance, builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import Floats, Ints, PathVariance, frozen, lean_kernel, require_positive
 
 
 class Fading(NamedTuple):
@@ -29,8 +27,8 @@ class Fading(NamedTuple):
         return cls(counts, weight, mean, np.zeros((assets, assets)), np.zeros(1, np.int64))
 
 
-@builtin
-class EWMAVariance(CompiledVariance):
+@frozen
+class EWMAVariance(PathVariance):
     """The variance of excess returns under weights that halve every ``half_life`` months.
 
     An asset has one once it has traded for a half-life, and for at least two periods.

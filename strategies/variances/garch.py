@@ -10,11 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints
-from backtest.errors import require_choice, require_count
-from backtest.estimation.pairs import check_sample_settings, pairs_needed
-from backtest.plugins.compiled import CompiledVariance, builtin
-from backtest.plugins.history import History
+from backtest import History
+from backtest.extending import (
+    Floats,
+    Ints,
+    PathVariance,
+    check_sample_settings,
+    frozen,
+    pairs_needed,
+    require_choice,
+    require_count,
+)
 from strategies.schedule import is_due
 
 _FITS_REMEMBERED = 2048
@@ -40,8 +46,8 @@ class Model(NamedTuple):
         return path[1:]
 
 
-@builtin
-class GARCHVariance(CompiledVariance):
+@frozen
+class GARCHVariance(PathVariance):
     """Bollerslev's (1986) GARCH(1,1); ``asymmetric`` lets falls matter more than rises.
 
     It is fitted to the last ``window`` periods (default: all) as soon as there are ``min_periods``

@@ -10,7 +10,7 @@ from backtest import Dataset, Result, run
 from backtest.data.calendar import Calendar
 from backtest.ledger import Ledger, Market
 from backtest.plugins.baselines import ConstantWeights
-from backtest.results.record import Predictions, Record
+from backtest.scores.record import Predictions, Record
 from tests.support.markets import months, typed
 
 

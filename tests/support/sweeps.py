@@ -3,7 +3,7 @@
 import numpy as np
 
 import backtest
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 
 
 class Trend(backtest.Strategy):

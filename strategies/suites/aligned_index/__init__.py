@@ -4,11 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from backtest import Report, Suite
-from backtest.reports.many import charts
-from backtest.reports.verdict import costs, p_text
-from backtest.results.comparison import Comparison
-from backtest.suite import Request
+from backtest import Comparison, Report, Suite
+from backtest.extending import Request, charts, costs, p_text
 from strategies import BuyAndHold
 from strategies.suites.aligned_index import in_sample, out_of_sample, published
 from strategies.suites.aligned_index.study import VINTAGE, Study, line_up

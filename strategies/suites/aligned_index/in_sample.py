@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from backtest import Chart, Dataset, Section, insample
-from backtest.insample.fit import HINDSIGHT, Fit, headed
-from backtest.progress import track
-from backtest.reports.table import Table, beside
+from backtest import Chart, Dataset, Section, Table, insample
+from backtest.extending import HINDSIGHT, beside, headed, track
+from backtest.insample import Fit
 from signals import PCA, PLS
 from signals.features.series import full_sample
 from strategies.suites.aligned_index import published

@@ -7,10 +7,8 @@ from itertools import product
 
 import pandas as pd
 
-from backtest import Chart, Section, Table
-from backtest.progress import track
-from backtest.reports.table import beside
-from backtest.results.comparison import Comparison
+from backtest import Chart, Comparison, Section, Table
+from backtest.extending import beside, track
 from signals import PLS, InvertedCurve, MarkovRegime, Regression
 from signals.features.series import full_sample
 from signals.indices.weights import weights_chart

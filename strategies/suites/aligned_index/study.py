@@ -11,7 +11,7 @@ import pandas as pd
 
 import backtest
 from backtest import Dataset, Result, Signal, Timing, datasets
-from backtest.suite import Request
+from backtest.extending import Request
 from signals import PCA, PLS, Combination, InvertedCurve, Regime, Regression
 from strategies import MeanVariance
 from strategies.suites.goyal_welch import CLASSIC

@@ -10,11 +10,8 @@ from typing import Any
 import pandas as pd
 
 import backtest
-from backtest import Comparison, Result, Timing, datasets
-from backtest.inference.contributions import Criterion
-from backtest.inference.selection import adjusted_p_values
-from backtest.ledger import Ledger
-from backtest.suite import Request
+from backtest import Comparison, Result, Timing, adjusted_p_values, datasets
+from backtest.extending import Criterion, Ledger, Request
 from strategies import BuyAndHold
 from strategies.suites.leaderboard import entries
 from strategies.suites.leaderboard.entries import Entries, Paper

@@ -7,10 +7,7 @@ import math
 import pandas as pd
 
 from backtest import Report, Section, Suite, Table
-from backtest.reports.many import charts, comparison_table
-from backtest.reports.single import terms
-from backtest.reports.verdict import LEVEL, p_text
-from backtest.suite import Request
+from backtest.extending import LEVEL, Request, charts, comparison_table, p_text, terms
 from strategies.suites.leaderboard.board import AFTER, BEFORE, FREE, HOLD, NET, Board
 from strategies.suites.leaderboard.entries import LEFT_OUT, NO_PAPER
 from strategies.suites.shared import dots_chart, suite_report

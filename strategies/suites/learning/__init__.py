@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from backtest import Report, Suite
-from backtest.suite import Request
+from backtest.extending import Request
 from strategies.suites.learning import evidence, power, theory
 
 

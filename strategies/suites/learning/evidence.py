@@ -23,13 +23,19 @@ from backtest import (
     Timing,
     datasets,
 )
-from backtest.datasets.publishers.goyal_welch import described, is_goyal_welch
-from backtest.datasets.reading.tables import tables_in
-from backtest.datasets.sources import path_of
-from backtest.progress import track
-from backtest.reports.many import charts, comparison_table
-from backtest.reports.verdict import costs, p_text
-from backtest.suite import Request
+from backtest.extending import (
+    Request,
+    charts,
+    comparison_table,
+    costs,
+    described,
+    is_goyal_welch,
+    p_text,
+    path_of,
+    style,
+    tables_in,
+    track,
+)
 from signals import BayesianRegression, ExperiencedGrowth, Regression
 from signals.economies import ConstantPremium, FadingMemory
 from signals.features.experience import real_growth
@@ -206,8 +212,6 @@ def _sensitivity(
 
 
 def _draw_beliefs(features: Features, data: Dataset, axes: Any) -> None:
-    from backtest.reports import style
-
     for name, feature in features.items():
         beliefs = 12 * feature.series(data).to_numpy()
         axes.plot(style.years(data.calendar.index), beliefs, label=name)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import Report, Section, Table
-from backtest.arrays import Floats
+from backtest.extending import Floats
 from signals.economies import ConstantPremium, FadingMemory
 from signals.learning.regressions import belief_regressions, regressions_table
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from backtest import Chart, Result, Section
+from backtest.extending import style
 from signals.bayesian.views import density_chart, path_chart
 from strategies.suites.model_priors.study import EMPIRICAL, Study
 
@@ -57,15 +58,13 @@ def _restricted(by_prior: Mapping[str, Item]) -> dict[str, Item]:
 
 
 def _errors_and_forecasts(results: Mapping[str, Result], grid: Any) -> None:
-    from backtest.reports.figures import squared_errors
+    from backtest.extending import squared_errors
 
     squared_errors(results, grid[0])
     _lines(results, "forecasts", "Log excess return", grid[1], legend=False)
 
 
 def _lines(results: Mapping[str, Result], series: str, label: str, axes: Any, legend: bool) -> None:
-    from backtest.reports import style
-
     for name, result in results.items():
         axes.plot(style.years(result.index), getattr(result, series), label=name)
     axes.set_ylabel(label)

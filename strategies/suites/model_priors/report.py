@@ -7,11 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from backtest import Report, Section, Table
-from backtest.errors import require_choice
-from backtest.progress import track
-from backtest.reports.many import comparison_table
-from backtest.reports.verdict import LEVEL
-from backtest.suite import Request
+from backtest.extending import LEVEL, Request, comparison_table, require_choice, track
 from strategies import BuyAndHold
 from strategies.suites.model_priors import published, tables
 from strategies.suites.model_priors.estimates import table_1

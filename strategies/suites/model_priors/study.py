@@ -11,8 +11,7 @@ import pandas as pd
 
 import backtest
 from backtest import DataError, Dataset, Predictors, Result, RollingVariance, Timing, datasets
-from backtest.errors import require_choice
-from backtest.suite import Request
+from backtest.extending import Request, require_choice
 from signals import BayesianRegression, economies
 from signals.economies import Economy
 from signals.prior import PriorSource

@@ -8,8 +8,7 @@ from itertools import product
 import pandas as pd
 
 from backtest import Dataset, Section, Table
-from backtest.progress import track
-from backtest.reports.table import beside
+from backtest.extending import beside, track
 from signals.portfolio.null import null_distribution
 from signals.portfolio.study import LONG_ONLY, MOST, Study, predictability
 from strategies.suites.predictable_portfolio import published

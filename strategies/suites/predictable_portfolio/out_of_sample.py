@@ -12,9 +12,7 @@ import pandas as pd
 
 import backtest
 from backtest import Chart, Dataset, Result, Table, Timing
-from backtest.reports import timing_measures
-from backtest.reports.labels import NO_BREAK_EVEN
-from backtest.reports.table import beside
+from backtest.extending import NO_BREAK_EVEN, beside, style, timing_measures
 from signals import MPP
 from signals.portfolio.fitting import Normalize
 from strategies import MertonTiming
@@ -45,7 +43,7 @@ def runs(groups: Mapping[str, Dataset], start: str, normalize: Normalize) -> Run
 
 
 def measures(found: Runs) -> pd.DataFrame:
-    rows = {key: timing_measures.timing_measures(result) for key, result in found.items()}
+    rows = {key: result.timing_measures() for key, result in found.items()}
     return pd.DataFrame(rows).T.rename_axis(["horizon", "group", "portfolio"])
 
 
@@ -101,8 +99,6 @@ def wealth_chart(title: str, found: Runs) -> Chart:
 
 
 def _draw_wealth(found: Runs, grid: Any) -> None:
-    from backtest.reports import style
-
     for (kind, group), axes in zip(product(KINDS, GROUPS), grid.flat, strict=True):
         result = found[MONTHS, group, kind]
         time = style.years(result.index)

@@ -7,10 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from backtest import Chart, Comparison, Dataset, Report, Section, Suite, Table, Timing
-from backtest.errors import require_choice, require_count
-from backtest.reports.many import comparison_table
-from backtest.reports.verdict import LEVEL
-from backtest.suite import Request
+from backtest.extending import LEVEL, Request, comparison_table, require_choice, require_count
 from signals import MPP, Regression
 from signals.portfolio.study import MOST, significance_table
 from strategies import EqualWeight, MeanVariance, MertonTiming, MinimumVariance

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import Section
-from backtest.reports.table import beside
+from backtest.extending import beside
 from signals.portfolio.study import COMPONENT, MOST, extreme_portfolios
 from strategies.suites.predictable_portfolio import published
 

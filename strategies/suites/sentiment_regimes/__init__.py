@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import pandas as pd
 
-from backtest import Report, Section, Suite
-from backtest.reports.many import charts
-from backtest.reports.verdict import LEVEL, costs, p_text
-from backtest.results.comparison import Comparison
-from backtest.suite import Request
+from backtest import Comparison, Report, Section, Suite
+from backtest.extending import LEVEL, Request, charts, costs, p_text
 from strategies import BuyAndHold
 from strategies.suites.sentiment_regimes import in_sample, out_of_sample, published, regimes
 from strategies.suites.sentiment_regimes.study import SHIFT, VINTAGE, Study

@@ -8,9 +8,8 @@ from typing import Any
 import pandas as pd
 
 from backtest import Chart, Section, Table, insample
-from backtest.insample.fit import HINDSIGHT, Fit
-from backtest.progress import track
-from backtest.reports.table import beside
+from backtest.extending import HINDSIGHT, beside, track
+from backtest.insample import Fit
 from signals.features.highs import nearness_to_highs
 from signals.features.series import full_sample
 from strategies.suites.sentiment_regimes import published

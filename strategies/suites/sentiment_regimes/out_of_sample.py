@@ -9,10 +9,8 @@ from typing import Any
 import pandas as pd
 
 import backtest
-from backtest import Dataset, Result, Section, Signal, Table, Timing
-from backtest.progress import track
-from backtest.reports.table import beside
-from backtest.results.comparison import Comparison
+from backtest import Comparison, Dataset, Result, Section, Signal, Table, Timing
+from backtest.extending import beside, track
 from signals import MarkovRegime
 from signals.features.sentiment import baker_wurgler
 from signals.features.series import full_sample

@@ -7,8 +7,7 @@ from typing import Any
 import pandas as pd
 
 from backtest import Chart, Result, Section, Table, datasets, insample
-from backtest.insample.fit import HINDSIGHT
-from backtest.reports.table import beside
+from backtest.extending import HINDSIGHT, beside
 from signals import fit_markov
 from signals.features.sentiment import baker_wurgler
 from signals.features.series import full_sample, real_time

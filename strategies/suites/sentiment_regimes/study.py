@@ -9,9 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from backtest import Dataset, Signal, datasets
-from backtest.data.predictors import Predictors
-from backtest.suite import Request
+from backtest import Dataset, Predictors, Signal, datasets
+from backtest.extending import Request
 from signals import (
     PCA,
     PLS,

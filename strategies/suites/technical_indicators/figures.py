@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 import backtest
-from backtest import Comparison, Dataset, Result, Timing
-from backtest.arrays import Floats
-from backtest.inference.forecasts import forecast_tests
+from backtest import Comparison, Dataset, Result, Timing, forecast_tests
+from backtest.extending import Floats
 from signals import HistoricalMean
 from strategies.suites.technical_indicators.published import (
     CLARK_WEST,

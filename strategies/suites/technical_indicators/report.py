@@ -7,13 +7,8 @@ from collections.abc import Callable
 import pandas as pd
 
 import backtest
-from backtest import Comparison, Report, Section, Suite, Table, datasets
-from backtest.inference.selection import adjusted_p_values
-from backtest.progress import track
-from backtest.reports.many import charts, comparison_table
-from backtest.reports.table import beside
-from backtest.reports.verdict import LEVEL, p_text
-from backtest.suite import Request
+from backtest import Comparison, Report, Section, Suite, Table, adjusted_p_values, datasets
+from backtest.extending import LEVEL, Request, beside, charts, comparison_table, p_text, track
 from strategies import BuyAndHold
 from strategies.suites.shared import stand_in, suite_report, vintage
 from strategies.suites.technical_indicators import published, study

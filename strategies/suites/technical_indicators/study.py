@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from backtest import Dataset, Signal, Timing
-from backtest.engine.decisions import Engine
-from backtest.plugins.base import Target
+from backtest.extending import Engine, Target
 from signals import PCA, Combination, Feature, Regression
 from signals.features.technical import Momentum, MovingAverageRule, VolumeRule
 from signals.sum_of_parts import SumOfParts

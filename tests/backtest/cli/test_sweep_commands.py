@@ -5,7 +5,7 @@ import pytest
 
 import backtest
 from backtest import Timing, datasets
-from backtest.sweeps.signals_by_rules import signals_by_rules
+from backtest.sweeps.by_rules import signals_by_rules
 from signals import Regression
 from strategies import MeanVariance, MertonTiming
 from tests.support.command import command

@@ -3,7 +3,7 @@ import pytest
 
 import backtest
 from backtest import SettingsError
-from backtest.results.trades import trades
+from backtest.scores.trades import trades
 from strategies import ConstantWeights
 from tests.support.markets import simulated
 

@@ -1,7 +1,7 @@
 import pytest
 
 from backtest import SettingsError, Timing, compare, run
-from backtest.sweeps.signals_by_rules import signals_by_rules
+from backtest.sweeps.by_rules import signals_by_rules
 from signals import Regression
 from strategies import MeanVariance, MertonTiming
 from strategies.rules.trading import ChangeLimit

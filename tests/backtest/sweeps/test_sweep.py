@@ -6,7 +6,7 @@ import pytest
 
 import backtest
 from backtest import DataError, PluginError, RollingVariance, SettingsError, Timing, run, sweep
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 from signals import HistoricalMean, Regression
 from strategies import BuyAndHold, MeanVariance, MertonTiming
 from tests.support.markets import simulated

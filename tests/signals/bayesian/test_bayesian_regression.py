@@ -7,7 +7,7 @@ from pytest import approx
 
 import backtest
 from backtest import Dataset, SettingsError, Timing, datasets
-from backtest.plugins.compiled import has_shortcut
+from backtest.plugins.paths import offers_path
 from signals import PLS, BayesianRegression, Combination, Prior, economies
 from strategies import MeanVariance, MertonTiming
 from tests.support.markets import simulated, typed
@@ -134,7 +134,7 @@ def test_a_perfect_fit_two_pairs_and_a_dummy_give_numbers():
 
 def test_priors_and_economies_keep_the_compiled_path():
     for prior in (MILD, economies.Habit(), economies.PRINTED_HABIT, economies.FadingMemory()):
-        assert has_shortcut(BayesianRegression("dp", prior=prior))
+        assert offers_path(BayesianRegression("dp", prior=prior))
 
 
 def test_a_run_solves_an_economy_once_for_its_own_frequency_and_target(monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import backtest
 from backtest import Dataset, Timing
 from backtest.errors import SettingsError
-from backtest.plugins.compiled import has_shortcut
+from backtest.plugins.paths import offers_path
 from signals import PCA, PLS, Feature, Momentum, Regression
 from signals.features.series import full_sample
 from signals.indices.weights import index_weights, weights_chart
@@ -82,7 +82,7 @@ def test_forecasts_equal_the_batch_formulas(members, horizon, window, regime, ga
         (PCA(members, components=2), lambda z, _: components(z, 2)),
     ):
         signal = Regression(index, regime=regime, **shared)
-        assert has_shortcut(signal) == (members is X)
+        assert offers_path(signal) == (members is X)
         ours = run(signal, data, start=data.calendar.period(100)).forecasts
         for origin in (100, 115, 129):
             first = 0 if window is None else origin - horizon - window
@@ -192,7 +192,7 @@ def test_each_asset_gets_its_own_index():
 @settings(max_examples=2)
 @given(seed=st.integers(0, 2**16))
 def test_the_compiled_path_is_the_event_loop(signal, seed):
-    assert has_shortcut(signal)
+    assert offers_path(signal)
     backtest.check_plugin(signal, ragged(simulated(110, seed=seed)), seed=seed, cuts=3)
 
 

@@ -3,7 +3,7 @@ import pytest
 
 import backtest
 from backtest import Dataset, PluginError, SettingsError, Strategy, Timing
-from backtest.plugins.compiled import has_shortcut
+from backtest.plugins.paths import offers_path
 from signals import HistoricalMean
 from strategies import MeanVariance, MertonTiming
 from strategies.rules.trading import ChangeLimit, NoTradeBand, RebalanceEvery
@@ -34,8 +34,8 @@ def market(assets):
 @pytest.mark.parametrize("wrap", WRAPPERS)
 def test_a_users_rule_gives_what_the_compiled_path_does(wrap, assets):
     inner, data = MeanVariance(risk_aversion=7, bounds=(-1, 1.5)), market(assets)
-    assert has_shortcut(wrap(inner))
-    assert not has_shortcut(wrap(OwnRule(inner)))
+    assert offers_path(wrap(inner))
+    assert not offers_path(wrap(OwnRule(inner)))
     compiled, looped = (
         backtest.run(Timing(RESTLESS, wrap(rule)), data, cost=0.002)
         for rule in (inner, OwnRule(inner))

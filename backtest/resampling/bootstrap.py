@@ -16,15 +16,15 @@ from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.data.derive import Formula
 from backtest.engine.line_up import Backtest
-from backtest.engine.terms import Cost, scoring_risk_aversion
+from backtest.engine.settings import Cost, scoring_risk_aversion
 from backtest.errors import require
-from backtest.inference.null import NullMarket, as_dataset, toss_coins
-from backtest.inference.p_values import require_draws
-from backtest.inference.procedure import METRICS, Procedure, Watched
-from backtest.inference.reruns import Reruns
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.progress import track
+from backtest.resampling.null import NullMarket, as_dataset, toss_coins
+from backtest.resampling.procedure import METRICS, Procedure, Watched
+from backtest.resampling.reruns import Reruns
 from backtest.results.result import Result
+from backtest.statistics.p_values import require_draws
 
 _PARTS = 20
 

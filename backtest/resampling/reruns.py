@@ -9,13 +9,16 @@ from typing import Any
 import pandas as pd
 
 from backtest.data.dataset import Dataset
-from backtest.inference.p_values import share_as_high
-from backtest.reports.document import Chart, Report, Section
+from backtest.document import style
+from backtest.document.parts import Chart, Section
+from backtest.document.report import Report
+from backtest.document.reported import Reported
+from backtest.document.table import shown
 from backtest.reports.labels import LABELS, Label
 from backtest.reports.single import settings_section
-from backtest.reports.table import Table, shown
-from backtest.results.reported import Reported
+from backtest.reports.table import Table
 from backtest.results.result import Result
+from backtest.statistics.p_values import share_as_high
 
 _LABELS = {
     "diebold_mariano": Label("Diebold-Mariano t", ".2f"),
@@ -72,8 +75,6 @@ class Reruns(Reported):
         names = self._headlines()
 
         def draw(grid: Any) -> None:
-            from backtest.reports import style
-
             for name, axes in zip(names, grid if len(names) > 1 else [grid], strict=True):
                 axes.hist(self.draws[name].dropna(), bins=40, color=style.SKY)
                 axes.axvline(self.observed[name], color=style.RED)

@@ -7,31 +7,34 @@ from functools import cache
 
 import jinja2
 
-from backtest.reports.document import Chart, Report
-from backtest.reports.table import Table, spans
+from backtest.document.parts import Chart, Content
+from backtest.document.table import PlainTable, spans
 
 _MOST_SECTIONS_UNLISTED = 4
 
 
-def page(report: Report) -> str:
+def page(report: Content) -> str:
     contents = len(report.sections) > _MOST_SECTIONS_UNLISTED
     return _templates().get_template("page.html").render(report=report, contents=contents)
 
 
-def fragment(report: Report) -> str:
+def fragment(report: Content) -> str:
     return _templates().get_template("body.html").render(report=report, contents=False)
 
 
 def _image(chart: Chart) -> str:
-    from backtest.reports.style import svg
+    from backtest.document.drawing import svg
 
-    return "data:image/svg+xml;base64," + base64.b64encode(svg(chart)).decode()
+    return (
+        "data:image/svg+xml;base64,"
+        + base64.b64encode(svg(chart.draw, chart.grid, chart.height)).decode()
+    )
 
 
 @cache
 def _templates() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("backtest.reports"),
+        loader=jinja2.PackageLoader("backtest.document"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -39,5 +42,5 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters["image"] = _image
     templates.filters["spans"] = spans
-    templates.tests["table"] = lambda part: isinstance(part, Table)
+    templates.tests["table"] = lambda part: isinstance(part, PlainTable)
     return templates

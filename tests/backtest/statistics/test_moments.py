@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from backtest.estimation.moments import EXPANDING, POOLED, Moments, slide
+from backtest.statistics.moments import EXPANDING, POOLED, Moments, slide
 
 
 def assert_describes(moments, layer, rows, rtol):

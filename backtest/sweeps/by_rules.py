@@ -10,21 +10,21 @@ import pandas as pd
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
+from backtest.document.reported import Reported
 from backtest.engine.decisions import Decisions
 from backtest.engine.line_up import Backtest
-from backtest.engine.terms import Cost, cost_per_asset, scoring_risk_aversion
+from backtest.engine.settings import Cost, cost_per_asset, scoring_risk_aversion
 from backtest.errors import require, require_choice
 from backtest.plugins.base import Allocation, Signal, Strategy, Variance, Weights, describe
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.comparison import Comparison
-from backtest.results.reported import Reported
 from backtest.results.result import Result
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 from backtest.sweeps.settings import changed, paths_in
 
 if TYPE_CHECKING:
-    from backtest.reports.document import Report
+    from backtest.document.report import Report
 
 Plugin = TypeVar("Plugin")
 COSTS = (0.0, 0.001, 0.0025, 0.005, 0.01)
@@ -136,11 +136,11 @@ class SignalsByRules(Reported):
         return pd.DataFrame(values, signals, rules)
 
     def to_report(self) -> Report:
-        from backtest.reports.grid import grid_report
+        from backtest.sweeps.by_rules_report import grid_report
 
         return grid_report(self)
 
     def _headline(self) -> Report:
-        from backtest.reports.grid import headline
+        from backtest.sweeps.by_rules_report import headline
 
         return headline(self)

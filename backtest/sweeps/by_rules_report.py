@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from backtest.document import style
+from backtest.document.parts import Chart, Section
+from backtest.document.report import Report
 from backtest.reports import many
-from backtest.reports.document import Chart, Report, Section
 from backtest.reports.heat_map import heat_map
 from backtest.reports.labels import LABELS
 from backtest.reports.single import terms
 from backtest.reports.table import Table
 
 if TYPE_CHECKING:
-    from backtest.sweeps.signals_by_rules import SignalsByRules
+    from backtest.sweeps.by_rules import SignalsByRules
 
 _MAPPED = ("cer_gain", "cer_vs_benchmark", "sharpe", "turnover")
 _PANELS_ACROSS = 2
@@ -90,8 +92,6 @@ def _traced(title: str, gains: pd.DataFrame, across: str, note: str) -> list[Sec
 
 def _draw_panels(gains: pd.DataFrame, across: str, axes: Any) -> None:
     """A panel per rule and a line per signal, on one scale."""
-    from backtest.reports import style
-
     rules, panels = gains.index.unique("rule"), np.ravel(axes)
     for panel in panels[1:]:
         panel.sharey(panels[0])

@@ -9,15 +9,15 @@ from itertools import groupby, islice
 
 from rich.cells import cell_len
 
-from backtest.reports.document import Chart, Report
-from backtest.reports.table import Table, printable, spans
+from backtest.document.parts import Chart, Content
+from backtest.document.table import PlainTable, printable, spans
 
 _GAP = "  "
 _WIDEST_WORDS = 44
 _SPACE_OR_HYPHEN = " |(?<=[a-z]{2}-)(?=[A-Za-z]{4})"
 
 
-def text(report: Report, width: int | None = None) -> str:
+def text(report: Content, width: int | None = None) -> str:
     width = width or shutil.get_terminal_size((120, 24)).columns
 
     def paragraph(words: str) -> str:
@@ -26,7 +26,7 @@ def text(report: Report, width: int | None = None) -> str:
     blocks = [paragraph(report.title), *map(paragraph, report.answer)]
     blocks += [paragraph(f"Caution: {caution}") for caution in report.cautions]
     for section in report.sections:
-        parts = [part for part in section.without_repeats() if isinstance(part, str | Table)]
+        parts = [part for part in section.without_repeats() if isinstance(part, str | PlainTable)]
         if section.appendix or not parts:
             continue
         if section.title:
@@ -45,7 +45,7 @@ def text(report: Report, width: int | None = None) -> str:
     return "\n\n".join(blocks)
 
 
-def _table(table: Table, width: int) -> str:
+def _table(table: PlainTable, width: int) -> str:
     """Numbers are never cut: columns that do not fit continue below, under the same labels."""
     headings, rows, left = table.headings, table.sparse_cells(), table.is_text
     longest = [max((cell_len(row[i]) for row in rows), default=1) for i in range(len(left))]

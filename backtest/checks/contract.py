@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from backtest import datasets
+from backtest.checks.audit import audit, first_change
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
-from backtest.engine.audit import audit, first_change
 from backtest.engine.decisions import Engine
 from backtest.engine.span import Span
 from backtest.errors import PluginError

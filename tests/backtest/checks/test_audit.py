@@ -3,8 +3,8 @@ import pytest
 
 import backtest
 from backtest import Dataset, LookAheadError, PluginError, Timing
-from backtest.plugins.compiled import CompiledSignal, builtin
 from backtest.plugins.forecast import ForecastPath
+from backtest.plugins.paths import PathSignal, frozen
 from signals import Regression
 from strategies import MeanVariance
 from tests.support.markets import simulated
@@ -72,8 +72,8 @@ def test_unseeded_randomness_is_named():
 
 
 def test_the_contract_catches_a_compiled_path_that_peeks():
-    @builtin
-    class Peeks(CompiledSignal):
+    @frozen
+    class Peeks(PathSignal):
         def forecast_path(self, history, first):
             return ForecastPath(first, np.full(len(history) + 1 - first, history.excess.mean()))
 
@@ -82,8 +82,8 @@ def test_the_contract_catches_a_compiled_path_that_peeks():
 
 
 def test_the_contract_catches_a_compiled_path_that_differs_from_the_loop():
-    @builtin
-    class Differs(CompiledSignal):
+    @frozen
+    class Differs(PathSignal):
         def forecast_path(self, history, first):
             return ForecastPath(first, np.arange(len(history) + 1 - first) / 100)
 

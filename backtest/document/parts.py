@@ -5,19 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from backtest.document.table import PlainTable
 from backtest.errors import SettingsError, unknown_name
-from backtest.files import write_atomically
-from backtest.reports import exports
-from backtest.reports.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FORMATS = (".html", ".csv", ".md", ".tex", ".json")
 
 
 @dataclass(frozen=True)
@@ -33,9 +27,9 @@ class Chart:
 
     def figure(self) -> Figure:
         """A pyplot figure, to show or to save."""
-        from backtest.reports.style import render
+        from backtest.document.drawing import render
 
-        return render(self, standalone=True)
+        return render(self.draw, self.grid, self.height, self.title)
 
 
 @dataclass(frozen=True)
@@ -43,13 +37,13 @@ class Section:
     """Paragraphs, tables and charts under a heading. An ``appendix`` stays out of the terminal."""
 
     title: str
-    parts: Sequence[str | Table | Chart]
+    parts: Sequence[str | PlainTable | Chart]
     appendix: bool = False
 
-    def without_repeats(self) -> list[str | Table | Chart]:
+    def without_repeats(self) -> list[str | PlainTable | Chart]:
         """The parts as read in order: no note repeats a sentence of an earlier one."""
         said: set[str] = set()
-        parts: list[str | Table | Chart] = []
+        parts: list[str | PlainTable | Chart] = []
         for part in self.parts:
             if not isinstance(part, str):
                 sentences = re.split(r"(?<=\.) (?=[A-Z])", part.note)
@@ -60,7 +54,7 @@ class Section:
 
 
 @dataclass(frozen=True, repr=False)
-class Report:
+class Content:
     """It opens with the ``answer``, then any ``cautions`` that qualify it, then the sections."""
 
     title: str
@@ -69,58 +63,13 @@ class Report:
     cautions: Sequence[str] = ()
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[PlainTable]:
         parts = (part for section in self.sections for part in section.parts)
-        return [part for part in parts if isinstance(part, Table)]
+        return [part for part in parts if isinstance(part, PlainTable)]
 
-    def table(self, title: str) -> Table:
+    def table(self, title: str) -> PlainTable:
         """The table with this title; its numbers are in ``.frame``."""
         by_title = {table.title: table for table in self.tables}
         if title not in by_title:
             raise SettingsError(unknown_name("table", title, by_title))
         return by_title[title]
-
-    def text(self, width: int | None = None) -> str:
-        from backtest.reports.terminal import text
-
-        return text(self, width)
-
-    def html(self) -> str:
-        from backtest.reports.html import page
-
-        return page(self)
-
-    def fragment(self) -> str:
-        """HTML to place inside another page, such as a notebook."""
-        from backtest.reports.html import fragment
-
-        return fragment(self)
-
-    def json(self) -> str:
-        return exports.to_json(self)
-
-    def write(self, path: str | PathLike[str]) -> Path:
-        """Write one self-contained .html file, or the tables as .csv, .md, .tex or .json."""
-        render = {
-            ".html": Report.html,
-            ".csv": exports.to_csv,
-            ".md": exports.to_markdown,
-            ".tex": exports.to_latex,
-            ".json": exports.to_json,
-        }[report_format(path)]
-        return write_atomically(path, render(self).encode())
-
-    def __repr__(self) -> str:
-        return self.text()
-
-    def _repr_html_(self) -> str:
-        return self.fragment()
-
-
-def report_format(path: str | PathLike[str]) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in FORMATS:
-        raise SettingsError(
-            f"A report's name ends in one of {', '.join(FORMATS)}; {path} does not."
-        )
-    return suffix

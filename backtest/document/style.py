@@ -1,26 +1,18 @@
-"""How every chart looks. Importing this loads matplotlib, so do it inside ``draw`` functions."""
+"""How every chart looks. matplotlib is imported only when something is drawn."""
 
 from __future__ import annotations
 
-import io
-import warnings
 from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from cycler import cycler
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from backtest.arrays import Flags, Floats
-from backtest.reports.table import printable
+from backtest.document.table import printable
 
 if TYPE_CHECKING:
-    from backtest.reports.document import Chart
+    from matplotlib.axes import Axes
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, BLACK = COLOURS = (
@@ -30,53 +22,7 @@ GREY, SHADE = "#6b737c", "#e3e6ea"
 # Neighbours differ in their dashes too, for print. Seven colours and four dashes give 28 looks.
 _DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)))
 LOOKS = cycler(color=COLOURS * len(_DASHES)) + cycler(linestyle=_DASHES * len(COLOURS))
-WIDTH = 7.2
 _LONGEST_LABEL = 60
-_STYLE: Any = {
-    "axes.prop_cycle": LOOKS,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.xmargin": 0.01,
-    "axes.titlesize": 10,
-    "grid.color": "#eceef1",
-    "font.size": 10,
-    "lines.linewidth": 1.3,
-    "legend.frameon": False,
-    "svg.hashsalt": "report",
-    # A dollar sign in a user's name must not start a formula.
-    "text.parse_math": False,
-}
-
-
-def render(chart: Chart, *, standalone: bool = False) -> Figure:
-    with mpl.rc_context(_STYLE):
-        size = (WIDTH, chart.height)
-        if standalone:
-            from matplotlib import pyplot
-
-            figure = pyplot.figure(figsize=size, layout="constrained")
-            figure.suptitle(printable(chart.title), wrap=False)
-        else:
-            figure = Figure(size, layout="constrained")
-        chart.draw(figure.subplots(*chart.grid))
-    return figure
-
-
-def svg(chart: Chart) -> bytes:
-    out = io.BytesIO()
-    with mpl.rc_context(_STYLE | {"svg.fonttype": "none"}), warnings.catch_warnings():
-        # The reader's browser supplies the letters, also those that matplotlib's font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = render(chart)
-        # Left to savefig, the layout would cost a whole extra drawing.
-        figure.set_layout_engine(None)
-        FigureCanvasSVG(figure)
-        figure.set_dpi(72)
-        ConstrainedLayoutEngine().execute(figure)
-        figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
-    return out.getvalue()
 
 
 def years(index: pd.PeriodIndex) -> Floats:
@@ -86,6 +32,8 @@ def years(index: pd.PeriodIndex) -> Floats:
 
 
 def time_axis(axes: Axes) -> None:
+    from matplotlib.ticker import MaxNLocator
+
     low, high = axes.get_xlim()
     if high - low > 3:
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
@@ -93,15 +41,17 @@ def time_axis(axes: Axes) -> None:
 
 
 def percent_axis(axes: Axes, axis: str = "y") -> None:
-    getattr(axes, f"{axis}axis").set_major_formatter(FuncFormatter(lambda v, _: f"{100 * v:zg}%"))
+    getattr(axes, f"{axis}axis").set_major_formatter(lambda v, _: f"{100 * v:zg}%")
 
 
 def log_axis(axes: Axes) -> None:
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
     axes.set_yscale("log", nonpositive="mask")
     low, high = axes.get_ylim()
     steps = (1,) if high / low > 100 else (1, 2, 5) if high / low > 5 else ()
     axes.yaxis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(5))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
     axes.yaxis.set_minor_locator(NullLocator())
 
 
@@ -133,12 +83,14 @@ def short(label: str) -> str:
 
 def shade(axes: Axes, time: Floats, chosen: Flags, label: str = "_nolegend") -> None:
     """A grey band behind each run of chosen periods."""
+    from matplotlib.collections import PolyCollection
+
     step = time[1] - time[0] if len(time) > 1 else 1 / 12
     edges = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
     spans = [(time[first] - step, (stop - first) * step) for first, stop in edges]
     if spans:
         transform = axes.get_xaxis_transform()
-        bands = mpl.collections.PolyCollection(
+        bands = PolyCollection(
             [[(x, 0), (x, 1), (x + w, 1), (x + w, 0)] for x, w in spans],
             transform=transform, color=SHADE, linewidth=0, zorder=0, label=label,
         )  # fmt: skip

@@ -9,15 +9,13 @@ import math
 import re
 import textwrap
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from backtest.reports.table import Table, printable, spans
-
-if TYPE_CHECKING:
-    from backtest.reports.document import Report
+from backtest.document.parts import Content
+from backtest.document.table import PlainTable, printable, spans
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -27,7 +25,7 @@ _LATEX = {
 }  # fmt: skip
 
 
-def to_csv(report: Report) -> str:
+def to_csv(report: Content) -> str:
     """The report's first table, at full precision: a CSV file holds one."""
     return table_to_csv(report.tables[0].frame) if report.tables else ""
 
@@ -50,7 +48,7 @@ def _csv_cell(value: Any) -> Any:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def to_json(report: Report) -> str:
+def to_json(report: Content) -> str:
     """Tables by title, then row, then column. NaN is null, and infinities are strings."""
     tables: dict[str, Any] = {}
     for table in report.tables:
@@ -76,11 +74,11 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, Real) and math.isfinite(value) else str(value)
 
 
-def to_markdown(report: Report) -> str:
+def to_markdown(report: Content) -> str:
     blocks = [f"# {_markdown(report.title)}", *map(_markdown, report.answer)]
     blocks += [f"> {_markdown(caution)}" for caution in report.cautions]
     for section in report.sections:
-        parts = [part for part in section.parts if isinstance(part, str | Table)]
+        parts = [part for part in section.parts if isinstance(part, str | PlainTable)]
         blocks += [f"## {_markdown(section.title)}"] if parts and section.title else []
         for part in parts:
             if isinstance(part, str):
@@ -91,7 +89,7 @@ def to_markdown(report: Report) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def table_to_markdown(table: Table) -> str:
+def table_to_markdown(table: PlainTable) -> str:
     rows = [[_markdown(cell) for cell in row] for row in [table.header, *table.cells()]]
     rows.insert(1, [":--" if left else "--:" for left in table.is_text])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -101,12 +99,12 @@ def _markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|#$&~])", r"\\\1", printable(text))
 
 
-def to_latex(report: Report) -> str:
+def to_latex(report: Content) -> str:
     """A table environment for each table, to ``\\input`` into a document that loads booktabs."""
     return "\n".join(map(table_to_latex, report.tables))
 
 
-def table_to_latex(table: Table) -> str:
+def table_to_latex(table: PlainTable) -> str:
     def row(cells: list[str]) -> str:
         return " & ".join(map(_latex, cells)) + r" \\"
 
@@ -131,7 +129,7 @@ def _latex_stack(lines: list[str]) -> str:
     return rf"\shortstack{{{stacked}}}" if len(lines) > 1 else stacked
 
 
-def _latex_groups(table: Table) -> list[str]:
+def _latex_groups(table: PlainTable) -> list[str]:
     names, rules, last = [], "", 0
     for name, count in spans(table.headings):
         names.append(rf"\multicolumn{{{count}}}{{c}}{{{_latex(name)}}}")

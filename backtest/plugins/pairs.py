@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from backtest.arrays import Floats, Ints, lean_kernel
 from backtest.errors import require, require_choice, require_count
-from backtest.estimation.moments import NO_STATE, POOLED, Moments, slide
 from backtest.plugins.base import Target
 from backtest.plugins.history import History
+from backtest.statistics.moments import NO_STATE, POOLED, Moments, slide
 
 MAX_STATES = 10
 

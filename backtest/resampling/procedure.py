@@ -15,15 +15,15 @@ from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.engine.line_up import Backtest
 from backtest.errors import BacktestError, SettingsError, require, unknown_name
-from backtest.estimation.pairs import targets
 from backtest.inference.contributions import Criterion, contributions, losses_of
 from backtest.inference.forecasts import STATISTICS
-from backtest.inference.null import NullMarket
 from backtest.plugins.base import Strategy
-from backtest.plugins.compiled import has_shortcut
 from backtest.plugins.history import History
+from backtest.plugins.pairs import targets
+from backtest.plugins.paths import offers_path
 from backtest.plugins.timing import Timing, target_of
-from backtest.results.record import Record
+from backtest.resampling.null import NullMarket
+from backtest.scores.record import Record
 from backtest.statistics.accuracy import Losses
 
 _LEADS: dict[str, Criterion] = {
@@ -64,7 +64,7 @@ class Procedure:
             return None
         signal, engine = self.strategy.signal, self.backtest.engine
         first = len(engine.panel) - record.market.calendar.length
-        plain = has_shortcut(signal) and len(record.market.assets) == 1
+        plain = offers_path(signal) and len(record.market.assets) == 1
         if plain and engine.forecasts(signal, first).values.portfolio is None:
             return first if first >= target_of(signal)[1] else None
         return None

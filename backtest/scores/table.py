@@ -10,7 +10,7 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.ledger import Ledger
-from backtest.results.record import Predictions, Record
+from backtest.scores.record import Predictions, Record
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.break_even import break_even_utility, break_even_wealth

@@ -12,16 +12,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from backtest.document import style
+from backtest.document.parts import Chart, Section
+from backtest.document.report import Report, report_format
+from backtest.document.table import shown
 from backtest.inference import selection
 from backtest.reports import verdict
-from backtest.reports.document import Chart, Report, Section, report_format
 from backtest.reports.heat_map import heat_map, setting_text, ticks
 from backtest.reports.labels import LABELS
 from backtest.reports.many import MAIN_SCORES
 from backtest.reports.single import settings_section, terms
-from backtest.reports.table import Table, shown
+from backtest.reports.table import Table
 from backtest.results.result import Result
-from backtest.results.scores import SCORES
+from backtest.scores.table import SCORES
 from backtest.sweeps.grid import Axis, Level
 from backtest.sweeps.sweep import Sweep, contenders
 
@@ -183,8 +186,6 @@ def _charts(sweep: Sweep, by: str) -> list[Section]:
 
 
 def _draw_profile(axis: Axis, spread: pd.DataFrame, spec: str, axes: Axes) -> None:
-    from backtest.reports import style
-
     numbers = axis.numbers
     is_scale = numbers is not None and numbers.ndim == 1 and np.isfinite(numbers).all()
     x = np.asarray(numbers if is_scale else np.arange(len(axis)))

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from backtest.arrays import Floats
+from backtest.checks.futures import other_future
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.data.derive import changed, cut_points
 from backtest.engine.decisions import Decisions, Engine
-from backtest.engine.futures import other_future
 from backtest.engine.span import Span
 from backtest.errors import BacktestError, LookAheadError, require_count
 from backtest.plugins.base import Strategy, describe, require_plugin

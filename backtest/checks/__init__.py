@@ -1,0 +1,1 @@
+"""Checks by rerunning: that nothing looks ahead, and that a plugin keeps the contract."""

@@ -1,1 +1,0 @@
-"""Running moments of predictors and returns, on which the built-in estimators rest."""

@@ -1,0 +1,1 @@
+"""Rerunning a whole backtest on histories in which nothing is predictable."""

@@ -1,0 +1,1 @@
+"""The numbers of a run: its record, and the table of scores."""
