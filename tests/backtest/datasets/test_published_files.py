@@ -48,7 +48,7 @@ def test_values_are_those_that_pandas_reads():
 
 def test_predictors_are_those_of_neely_and_co_authors():
     theirs = datasets.read_table(datasets.locate("neely-results"), sheet="Macroeconomic variables")
-    ours = datasets.goyal_welch("neely-data").predictors.loc["1927":]
+    ours = datasets.goyal_welch("neely-data", timing="as_filed").predictors.loc["1927":]
     assert_allclose(ours[["dp", "dy", "ep", "de"]], theirs.iloc[:, :4], atol=1e-12)
 
 

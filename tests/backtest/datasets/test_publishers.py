@@ -46,7 +46,7 @@ def test_the_sample_is_real_and_lags_inflation():
 
 class TestGoyalWelch:
     def test_ratios_and_lags(self, workbook):
-        data = datasets.goyal_welch(workbook(Monthly=[OLD_HEADER, *OLD_ROWS]))
+        data = datasets.goyal_welch(workbook(Monthly=[OLD_HEADER, *OLD_ROWS]), timing="as_filed")
         assert str(data.calendar) == "1926-01 to 1926-02"
         first = data.published().iloc[0]
         assert_allclose(first[["dy", "dp"]], [-3.170086, -3.218876], atol=5e-7)
@@ -70,7 +70,7 @@ class TestGoyalWelch:
     def test_is_recognised_as_a_users_file(self, workbook):
         path = workbook(Monthly=[OLD_HEADER, *OLD_ROWS])
         assert datasets.read_dataset(path).fingerprint == datasets.goyal_welch(path).fingerprint
-        assert datasets.read_dataset(path, lags={"DP": 2}).lags["infl"] == 1
+        assert datasets.read_dataset(path, lags={"TMS": 2}).lags["infl"] == 1
 
     def test_a_frequency_or_layout_that_is_not_there(self, workbook, write):
         with pytest.raises(DataError, match="no annual table"):

@@ -192,7 +192,7 @@ def test_refusals(predictors, settings, error, message):
 )
 def test_ivx_is_near_the_r_packages(published_files, predictors, horizon, slope, wald):
     """The README of R's ivx gives these for dp, on an earlier vintage of the same data."""
-    data = datasets.goyal_welch(datasets.locate("goyal-welch-2018"))
+    data = datasets.goyal_welch(datasets.locate("goyal-welch-2018"), timing="as_filed")
     fit = insample.regression(data, predictors, start=1927, end=2012, horizon=horizon, draws=0)
     found = fit.terms.loc["all", "dp"]
     assert (found["ivx"], found["ivx_wald"]) == pytest.approx((slope, wald), rel=0.01)

@@ -15,7 +15,9 @@ DP = Regression("dp")
 @pytest.fixture(scope="module")
 def data(published_files):
     path = datasets.locate("goyal-welch-2018")
-    return datasets.goyal_welch(path, bill="as_filed").between("1926-01", "2018-12")
+    return datasets.goyal_welch(path, bill="as_filed", timing="as_filed").between(
+        "1926-01", "2018-12"
+    )
 
 
 def test_forecasts(data):
@@ -60,7 +62,7 @@ def test_scores(data, strategy, cost, wealth, expected):
     [("dp", [-0.023147, -0.259242, -0.381694]), ("ma", [0.632539, 2.914060, 2.508320])],
 )
 def test_neely_workbook(published_files, column, expected):
-    data = datasets.goyal_welch(datasets.locate("neely-data"))
+    data = datasets.goyal_welch(datasets.locate("neely-data"), timing="as_filed")
     data = data.derive(ma=lambda frame: frame.price >= frame.price.rolling(12).mean())
     data = data.between("1950-12", "2011-12")
 

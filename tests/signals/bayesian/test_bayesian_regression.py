@@ -219,7 +219,9 @@ def test_forecasts_before_the_calibration_ends_are_flagged_in_reports():
     ],
 )
 def test_reference_figures(published_files, frequency, positive, expected):
-    data = datasets.goyal_welch("goyal-welch-2018", frequency, "as_filed").between("1926")
+    data = datasets.goyal_welch(
+        "goyal-welch-2018", frequency, "as_filed", timing="as_filed"
+    ).between("1926")
     priors = (
         None, economies.PRINTED_HABIT, economies.PRINTED_LONG_RUN_RISK,
         economies.PRINTED_PROSPECT_THEORY,
