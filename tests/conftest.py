@@ -9,8 +9,6 @@ from hypothesis import HealthCheck, settings
 
 SCRATCH = tempfile.mkdtemp(prefix="backtest-tests-")
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
-# numba does not notice when a kernel's callee in another file changes, so start from no cache.
-os.environ.setdefault("NUMBA_CACHE_DIR", f"{SCRATCH}/numba")
 os.environ["BACKTEST_CACHE"] = f"{SCRATCH}/downloads"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["BACKTEST_OFFLINE"] = "1"

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from backtest.arrays import Ints
 from backtest.errors import BacktestError
 from backtest.files import write_atomically
-from backtest.sweeps.fingerprint import fingerprint
+from backtest.fingerprint import fingerprint
 from backtest.sweeps.scorer import Metric, Scored
 from backtest.sweeps.variants import Variants
 

@@ -11,8 +11,8 @@ from inspect import Parameter
 from typing import Any
 
 from backtest.errors import SettingsError, unknown_name
+from backtest.fingerprint import fingerprint
 from backtest.plugins.base import describe
-from backtest.sweeps.fingerprint import fingerprint
 
 Path = tuple[str, ...]
 _UNKNOWN = object()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from backtest import BacktestError, Timing, sweep
-from backtest.sweeps.fingerprint import fingerprint
+from backtest.fingerprint import fingerprint
 from backtest.sweeps.scorer import Scorer
 from signals import Regression
 from strategies import MeanVariance, MertonTiming
