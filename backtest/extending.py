@@ -7,10 +7,11 @@ from backtest.arrays import kernel as kernel
 from backtest.arrays import lean_kernel as lean_kernel
 from backtest.data.calendar import Calendar as Calendar
 from backtest.data.calendar import Date as Date
+from backtest.data.column import Column as Column
+from backtest.data.column import known_at as known_at
 from backtest.data.derive import hindsight_error as hindsight_error
+from backtest.data.marks import Marks as Marks
 from backtest.data.panel import Layout as Layout
-from backtest.data.predictors import Column as Column
-from backtest.data.predictors import known_at as known_at
 from backtest.data.values import on_calendar as on_calendar
 from backtest.datasets.publishers.goyal_welch import described as described
 from backtest.datasets.publishers.goyal_welch import is_goyal_welch as is_goyal_welch

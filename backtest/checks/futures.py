@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,10 +24,10 @@ def other_future(data: Any, built: Dataset, cut: int, random: np.random.Generato
         return type(data)(other_future(part, built, cut, random) for part in data)
     last_month = built.calendar.first_end + built.calendar.months * (cut - 1)
     if isinstance(data, Dataset):
-        later = data.calendar.ends > last_month
+        rows = int((data.calendar.ends <= last_month).sum())
         if random is None:
-            return data.between(None, data.calendar.period(int((~later).sum()) - 1))
-        return _scrambled_dataset(data, later, random)
+            return data.between(None, data.calendar.period(rows - 1))
+        return data.with_future(rows, lambda values, later: _scrambled(values, later, random))
     if not isinstance(data, pd.DataFrame | pd.Series):
         raise SettingsError(f"audit cannot cut raw data of type {type(data).__name__}.")
     if isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
@@ -48,22 +47,6 @@ def _scrambled_series(series: pd.Series[Any], later: Flags, random: np.random.Ge
         return series.copy()
     values = _scrambled(series.to_numpy(float, na_value=np.nan), later, random)
     return pd.Series(values, series.index, name=series.name)
-
-
-def _scrambled_dataset(data: Dataset, later: Flags, random: np.random.Generator) -> Dataset:
-    columns = {
-        name: replace(
-            column,
-            observed=_scrambled(column.observed, later, random),
-            published=_scrambled(column.published, later, random),
-        )
-        for name, column in data._columns.items()
-    }
-    return data._with(
-        _returns=np.column_stack([_scrambled(asset, later, random) for asset in data._returns.T]),
-        _risk_free=_scrambled(data._risk_free, later, random),
-        _columns=columns,
-    )
 
 
 def _scrambled(values: Floats, later: Flags, random: np.random.Generator) -> Floats:

@@ -89,6 +89,9 @@ class DataFlags:
     decimal: Annotated[
         str | None, Option(metavar="MARK", help="The decimal mark, '.' or ',', if unclear.")
     ] = None
+    time_zone: Annotated[
+        str | None, Option(metavar="ZONE", help="The zone of dates written in UTC: Asia/Tokyo.")
+    ] = None
     months: Annotated[int | None, Option(help="Resample to periods of this many months.")] = None
 
     @property
@@ -102,7 +105,7 @@ class DataFlags:
     @property
     def marks(self) -> dict[str, Any]:
         """How dates and numbers are written."""
-        return {"day_first": self.day_first, "decimal": self.decimal}
+        return {"day_first": self.day_first, "decimal": self.decimal, "time_zone": self.time_zone}
 
     def allow_only(self, allowed: Collection[str], reason: str) -> None:
         """Refuse the flags that would be ignored."""

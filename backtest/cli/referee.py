@@ -50,6 +50,7 @@ class ClaimFlags(DataFlags):
         return data, matching("predictor", column, list(data.lags))
 
     def _joined(self, known: Predictors, column: str) -> tuple[Dataset, str]:
+        from backtest.data.predictors import Predictors
         from backtest.datasets.reading.periods import by_month, is_daily
         from backtest.datasets.reading.tables import key
 
@@ -65,18 +66,16 @@ class ClaimFlags(DataFlags):
             yearly_bill=self.yearly_bill,
             daily=self.daily and "sample" not in (self.data or []), lag=others(self.lag),
             hindsight=others(self.hindsight), release=others(self.release),
+            time_zone=None if self.data == ["sample"] else self.time_zone,
         ).load()  # fmt: skip
         name = f"{column} (claimed)" if column in (*data.published(), *data.lags) else column
         frame = known.frame[[column]].set_axis([name], axis=1)
         if self.daily and is_daily(frame.index):
             frame = by_month(frame, [])
-        usual = known.lags if isinstance(known.lags, int) else known.lags.get(column, 0)
-        lag = next((n for own, n in (self.lags or {}).items() if key(own) == key(column)), usual)
-        hindsight = [name] if has_claim(self.hindsight) or column in known.hindsight else []
-        source = f"{column} from {known.source}"
-        data = data.join(
-            replace(known, frame=frame, lags=lag, hindsight=hindsight, rules={}, source=source)
-        )
+        stated = [lag for own, lag in (self.lags or {}).items() if key(own) == key(column)]
+        lags = {name: stated[0]} if stated else {}
+        hindsight = [name] if has_claim(self.hindsight) else []
+        data = data.join(Predictors(frame, lags, hindsight, source=f"{column} from {known.source}"))
         data = data.release(name) if has_claim(self.release) else data
         return data if self.months is None else data.resample(self.months), name
 

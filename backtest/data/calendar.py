@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import calendar
 import datetime
 import re
 from dataclasses import dataclass, replace
@@ -13,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from backtest.errors import DataError
+from backtest.data.dating import period_ends
+from backtest.errors import DataError, require, require_choice, require_count
 
 Date = str | int | pd.Period | datetime.date
 _YEAR_AND_MONTH = re.compile(r"(\d{4})[-/Mm]?(0[1-9]|1[0-2])")
@@ -45,10 +45,15 @@ class Calendar:
 
     @property
     def _frequency(self) -> str:
-        """Quarters and years have their own labels; other blocks are named by their last month."""
+        """Quarters and years have their own labels; other blocks are named by their last month.
+
+        Where that month could be taken for a block's first, they are named by their last day.
+        """
         if self.months == 3:
             return f"Q-{_MONTH_NAMES[9 + self.first_end % 3]}"
-        return f"Y-{_MONTH_NAMES[self.first_end % 12]}" if self.months == 12 else "M"
+        if self.months == 12:
+            return f"Y-{_MONTH_NAMES[self.first_end % 12]}"
+        return "D" if self.months % 3 == 0 and self.first_end % 3 != 2 else "M"
 
     def period(self, row: int) -> pd.Period:
         """The label of a row, which may lie outside the calendar."""
@@ -67,6 +72,25 @@ class Calendar:
 
     def rows(self, start: int, stop: int) -> Calendar:
         return replace(self, first_end=self.first_end + self.months * start, length=stop - start)
+
+    def later(self, months: int) -> Calendar:
+        return replace(self, first_end=self.first_end + months) if months else self
+
+    def held_during(self, closes: Calendar) -> Calendar:
+        """The periods of this kind that are the latest to have ended at one of ``closes``."""
+        first, last = (closes.ends[[0, -1]] - self.first_end) // self.months
+        return self.rows(int(first), int(last) + 1)
+
+    def blocks(self, months: int, ending: int) -> Calendar:
+        """The whole blocks of ``months`` months, one of which ends in the month ``ending``."""
+        require_count("months", months)
+        require_choice("ending", ending, range(1, 13))
+        require(months % self.months == 0, f"months must be a multiple of {self.months}.")
+        complete = self.ends[months // self.months - 1 :]
+        fitting = complete[(complete - (ending - 1)) % np.gcd(months, 12) == 0]
+        if len(fitting) == 0:
+            raise DataError(f"{self} holds no block of {months} months ending in month {ending}.")
+        return Calendar(int(fitting[0]), months, int(self.ends[-1] - fitting[0]) // months + 1)
 
     def periods_in(self, months: int) -> int:
         """How many periods cover ``months``, rounded up."""
@@ -100,7 +124,7 @@ def _month_span(date: Date) -> tuple[int, int]:
 
 def place_rows(index: pd.Index[Any], name: str) -> tuple[Calendar, NDArray[np.int64]]:
     """The calendar that a pandas index spans, and the row of each of its labels."""
-    ends, months = _period_ends(index, name)
+    ends, months = period_ends(index, name)
     distinct, counts = np.unique(ends, return_counts=True)
     grid = Calendar(int(distinct[0]), months, int(distinct[-1] - distinct[0]) // months + 1)
     rows = (ends - grid.first_end) // months
@@ -114,42 +138,3 @@ def place_rows(index: pd.Index[Any], name: str) -> tuple[Calendar, NDArray[np.in
         )
         raise DataError(f"{name}: {repeated} appears more than once.{advice}")
     return grid, rows
-
-
-def _period_ends(index: pd.Index[Any], name: str) -> tuple[NDArray[np.int64], int]:
-    if len(index) == 0:
-        raise DataError(f"{name}: there are no rows.")
-    if index.inferred_type in ("date", "datetime"):
-        index = pd.DatetimeIndex(index)
-    if not isinstance(index, pd.PeriodIndex | pd.DatetimeIndex):
-        raise DataError(
-            f"{name}: the index must hold dates or periods, not values like {index[0]!r}. "
-            "datasets.read_table reads the usual spellings of months from a file."
-        )
-    if index.hasnans:
-        raise DataError(f"{name}: row {int(np.argmax(index.isna())) + 1} has no date.")
-    if isinstance(index, pd.PeriodIndex):
-        ends = _month_numbers(index.asfreq("M", "END"))
-        if index.freqstr[0] in "QY":
-            return ends, 3 if index.freqstr[0] == "Q" else 12
-        return ends, _spacing(ends)
-    ends = _month_numbers(index)
-    months = _spacing(ends)
-    # Quarters and years are often dated by their first day.
-    late_in_month = index[0].day > calendar.monthrange(index[0].year, index[0].month)[1] - 7
-    if ends[0] % months == 0 and not late_in_month:
-        ends = ends + months - 1
-    return ends, months
-
-
-def _month_numbers(index: pd.PeriodIndex | pd.DatetimeIndex) -> NDArray[np.int64]:
-    return (np.asarray(index.year, np.int64) - 1970) * 12 + np.asarray(index.month, np.int64) - 1
-
-
-def _spacing(ends: NDArray[np.int64]) -> int:
-    """Months per period. Two rows apart from each other are taken for a gap, not a frequency."""
-    steps = np.diff(np.unique(ends))
-    if len(steps) < 2:
-        return 1
-    step = int(np.gcd.reduce(steps))
-    return step if step % 3 == 0 else 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
+from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
-from backtest.data.derive import Formula, derive_column
+from backtest.data.carried import Carried
+from backtest.data.column import Column, dated_by_publication, delayed, known_at
+from backtest.data.derive import Formula, columns_read, derive_column
+from backtest.data.marked import marked
+from backtest.data.marks import RULES, Marks, Rule
 from backtest.data.panel import Panel
-from backtest.data.predictors import Column, Lags, Predictors, Rule, known_at
+from backtest.data.predictors import Joinable, Lags, Predictors, as_predictors
 from backtest.data.values import Units, checked_returns, checked_risk_free
 from backtest.errors import DataError, require, require_choice, require_count, unknown_name
 
@@ -37,7 +41,7 @@ class Dataset:
         self,
         returns: pd.Series[float] | pd.DataFrame,
         risk_free: pd.Series[float] | float,
-        predictors: Predictors | pd.DataFrame | pd.Series[float] | None = None,
+        predictors: Joinable | None = None,
         lags: Lags | None = None,
         hindsight: Collection[str] = (),
         units: Units | None = None,
@@ -54,7 +58,8 @@ class Dataset:
         if predictors is None:
             require(not lags and not hindsight, "lags and hindsight need predictors to apply to.")
         else:
-            self._columns = _described(predictors, lags, hindsight, {}).columns_on(self.calendar)
+            described = as_predictors(predictors).stating(lags, hindsight)
+            self._columns = described.columns_on(self.calendar)
 
     @classmethod
     def from_arrays(
@@ -95,28 +100,32 @@ class Dataset:
 
     @property
     def predictors(self) -> pd.DataFrame:
-        """Every predictor by the period it describes: no lags applied, hindsight included."""
-        observed = {name: column.observed for name, column in self._columns.items()}
-        return pd.DataFrame(observed, self.calendar.index)
+        """Every predictor with no lag applied, hindsight included. The table carries the marks."""
+        columns = self._columns.items()
+        observed = {name: column.observed(self.calendar) for name, column in columns}
+        carried = {name: Carried(one.marks, observed[name], one.dated) for name, one in columns}
+        return marked(pd.DataFrame(observed, self.calendar.index), carried)
 
     @property
     def lags(self) -> dict[str, int]:
-        return {name: column.lag for name, column in self._columns.items()}
+        return {name: column.marks.lag for name, column in self._columns.items()}
 
     @property
     def hindsight(self) -> tuple[str, ...]:
-        return tuple(name for name, column in self._columns.items() if column.hindsight)
+        return tuple(name for name, column in self._columns.items() if column.marks.hindsight)
 
     @property
     def notes(self) -> dict[str, str]:
         """What reports say about the timing of a column, when a run has read it."""
-        return {name: column.note for name, column in self._columns.items() if column.note}
+        return {name: one.marks.note for name, one in self._columns.items() if one.marks.note}
 
     def published(self) -> pd.DataFrame:
         """What a plugin may know at each close: returns, and predictors with their lags applied."""
-        columns = self.panel.layout.columns
-        table = self.panel.table[:, list(columns.values())]
-        return pd.DataFrame(table, self.calendar.index, list(columns))
+        frame = self.panel.frame()
+        marks = dict.fromkeys(map(str, frame), Marks())
+        marks |= {name: one.marks for name, one in self._columns.items() if name in marks}
+        applied = {name: Carried(replace(one, lag=0, rule="last")) for name, one in marks.items()}
+        return marked(frame, applied)
 
     def between(self, first: Date | None = None, last: Date | None = None) -> Dataset:
         """The periods from ``first`` to ``last``, both included."""
@@ -128,12 +137,11 @@ class Dataset:
             calendar=self.calendar.rows(start, stop),
             _returns=self._returns[start:stop],
             _risk_free=self._risk_free[start:stop],
-            _columns={name: column.rows(start, stop) for name, column in self._columns.items()},
         )
 
     def join(
         self,
-        predictors: Predictors | pd.DataFrame | pd.Series[float],
+        predictors: Joinable,
         lags: Lags | None = None,
         *,
         hindsight: Collection[str] = (),
@@ -145,7 +153,7 @@ class Dataset:
                 "join needs lags: the months until each value is published, as in lags=1 or "
                 "lags={'cpi': 1}. Say lags=0 for values known at the close of their own month."
             )
-        described = _described(predictors, lags, hindsight, rules or {})
+        described = as_predictors(predictors).stating(lags, hindsight, rules)
         joined = self._adding(described.columns_on(self.calendar))
         return joined._with(source="; ".join(filter(None, [self.source, described.source])))
 
@@ -154,8 +162,13 @@ class Dataset:
         data = self
         for name, formula in formulas.items():
             require(callable(formula), f"derive({name}=...) takes a function of a DataFrame.")
-            values = derive_column(name, formula, data.published(), data.panel.layout.withheld)
-            data = data._adding({name: Column(values, values)})
+            frame = data.panel.frame()
+            values = derive_column(name, formula, frame, data.panel.layout.withheld)
+            read = columns_read(formula, frame, values, [c for c in data._columns if c in frame])
+            column = Column.derived(values, data.calendar, {c: data._columns[c] for c in read})
+            data = data._adding({name: column})
+            # Only released hindsight can have been read, and its release covers what is made of it.
+            data = data.release(name) if column.marks.hindsight else data
         return data
 
     def release(self, *names: str) -> Dataset:
@@ -169,15 +182,14 @@ class Dataset:
                 raise DataError(unknown_name("column to release", name, known))
         return self._with(released=tuple(dict.fromkeys((*self.released, *names))))
 
+    def withholding(self) -> Dataset:
+        """With every release undone."""
+        return self._with(released=())
+
     def delay(self, *names: str, months: int) -> Dataset:
-        """Publish these predictors ``months`` later than they are now."""
+        """Publish these predictors, and what was derived from them, ``months`` later than now."""
         require_count("months", months, least=0)
-        columns = dict(self._columns)
-        for name in self._known(names):
-            column = columns[name]
-            later = known_at(self.calendar, column.published, self.calendar, months, "last")
-            columns[name] = replace(column, published=later, lag=column.lag + months)
-        return self._with(_columns=columns)
+        return self._with(_columns=delayed(self._columns, set(self._known(names)), int(months)))
 
     def resample(
         self, months: int, *, ending: int = 12, rules: Mapping[str, Rule] | None = None
@@ -187,44 +199,50 @@ class Dataset:
         Lags are applied first. Each predictor is then aggregated by its rule, which ``rules``
         can change. Blocks of several years start as early as the data allow.
         """
-        blocks = self._blocks(months, ending)
-        chosen = {name: rules[name] for name in self._known(rules)} if rules else {}
+        blocks = self.calendar.blocks(months, ending)
+        for name in self._known(rules or {}):
+            require_choice("A rule", (rules or {})[name], RULES)
 
-        def aggregate(values: Floats, rule: Rule) -> Floats:
-            require_choice("A rule", rule, ("last", "sum", "compound"))
-            return known_at(blocks, values, self.calendar, 0, rule)
+        def compounded(returns: Floats) -> Floats:
+            return known_at(blocks, returns, self.calendar, 0, "compound")
 
-        columns = {}
-        for name, column in self._columns.items():
-            rule = chosen.get(name, column.rule)
-            values = aggregate(column.published, rule)
-            columns[name] = Column(values, values, 0, column.hindsight, rule, column.note)
         lagged = ", ".join(f"{name} {lag}" for name, lag in self.lags.items() if lag)
         note = f"in blocks of {months} months" + (f" after lags of {lagged}" if lagged else "")
         return self._with(
             calendar=blocks,
             source="; ".join(filter(None, [self.source, note])),
-            _returns=np.column_stack([aggregate(asset, "compound") for asset in self._returns.T]),
-            _risk_free=aggregate(self._risk_free, "compound"),
-            _columns=columns,
+            _returns=np.column_stack([compounded(asset) for asset in self._returns.T]),
+            _risk_free=compounded(self._risk_free),
+            _columns=dated_by_publication(self._columns, rules or {}),
         )
 
-    def _blocks(self, months: int, ending: int) -> Calendar:
-        own = self.calendar
-        require_count("months", months)
-        require_choice("ending", ending, range(1, 13))
-        require(months % own.months == 0, f"months must be a multiple of {own.months}.")
-        complete = own.ends[months // own.months - 1 :]
-        fitting = complete[(complete - (ending - 1)) % np.gcd(months, 12) == 0]
-        if len(fitting) == 0:
-            raise DataError(f"{own} holds no block of {months} months ending in month {ending}.")
-        return Calendar(int(fitting[0]), months, int(own.ends[-1] - fitting[0]) // months + 1)
+    def with_future(self, rows: int, alter: Callable[[Floats, Flags], Floats]) -> Dataset:
+        """The same data for ``rows`` periods, and other values in every period that ends later.
+
+        ``alter(values, later)`` is given each series, and returns a copy changed where ``later``.
+        """
+        close = self.calendar.first_end + self.calendar.months * (rows - 1)
+
+        def altered(values: Floats, dated: Calendar) -> Floats:
+            later = dated.ends > close
+            return np.where(later, alter(values, later), values)
+
+        return self._with(
+            _returns=np.column_stack([altered(one, self.calendar) for one in self._returns.T]),
+            _risk_free=altered(self._risk_free, self.calendar),
+            _columns={
+                name: replace(one, values=altered(one.values, one.dated))
+                for name, one in self._columns.items()
+            },
+        )
 
     @cached_property
     def panel(self) -> Panel:
         withheld = frozenset(self.hindsight) - frozenset(self.released)
         published = {
-            name: column.published for name, column in self._columns.items() if name not in withheld
+            name: column.published(self.calendar)
+            for name, column in self._columns.items()
+            if name not in withheld
         }
         return Panel.build(
             self.calendar, self.assets, self._returns, self._risk_free, published, withheld
@@ -233,10 +251,11 @@ class Dataset:
     @cached_property
     def labels(self) -> dict[str, Floats]:
         """Columns with few distinct values, such as recession flags, which can split a result."""
+        described = {name: one.describing(self.calendar) for name, one in self._columns.items()}
         return {
-            name: column.observed
-            for name, column in self._columns.items()
-            if len(np.unique(column.observed)) <= _MOST_LABEL_VALUES
+            name: values
+            for name, values in described.items()
+            if len(np.unique(values)) <= _MOST_LABEL_VALUES
         }
 
     @cached_property
@@ -265,28 +284,3 @@ class Dataset:
         other = object.__new__(Dataset)
         vars(other).update({name: getattr(self, name) for name in kept}, **changes)
         return other
-
-
-def _described(
-    predictors: Predictors | pd.DataFrame | pd.Series[float],
-    lags: Lags | None,
-    hindsight: Collection[str],
-    rules: Mapping[str, Rule],
-) -> Predictors:
-    """What the caller states, laid over what a reader already knows."""
-    if isinstance(predictors, pd.Series):
-        if predictors.name is None:
-            raise DataError("A predictor needs a name: use series.rename('name').")
-        predictors = predictors.to_frame()
-    known = predictors if isinstance(predictors, Predictors) else Predictors(predictors)
-    if isinstance(lags, Mapping):
-        earlier = known.lags
-        if not isinstance(earlier, Mapping):
-            earlier = dict.fromkeys(map(str, known.frame), earlier)
-        lags = {**earlier, **lags}
-    return replace(
-        known,
-        lags=known.lags if lags is None else lags,
-        hindsight=(*known.hindsight, *([hindsight] if isinstance(hindsight, str) else hindsight)),
-        rules={**known.rules, **rules},
-    )

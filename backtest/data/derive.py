@@ -66,6 +66,24 @@ def derive_column(
     return full
 
 
+def columns_read(
+    formula: Formula, frame: pd.DataFrame, values: Floats, names: list[str]
+) -> list[str]:
+    """Those of ``names`` without which the formula fails or gives other ``values``."""
+    try:
+        with np.errstate(all="ignore"):
+            without = evaluate_formula("", formula, frame.drop(columns=names))
+        if np.array_equal(values, without, equal_nan=True):
+            return []
+    except Exception:
+        pass
+    if len(names) < 2:
+        return names
+    halves = names[: len(names) // 2], names[len(names) // 2 :]
+    # If either half can stand in for the other, both count.
+    return [name for half in halves for name in columns_read(formula, frame, values, half)] or names
+
+
 def hindsight_error(name: str) -> LookAheadError:
     return LookAheadError(
         f"{name!r} was made with hindsight, so a forecast may not use it. To use it anyway, and "

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
@@ -74,6 +75,11 @@ class Panel:
     @property
     def risk_free(self) -> Floats:
         return self.table[:, self.layout.risk_free]
+
+    def frame(self) -> pd.DataFrame:
+        columns = self.layout.columns
+        table = self.table[:, list(columns.values())]
+        return pd.DataFrame(table, self.layout.calendar.index[: len(self)], list(columns))
 
     def head(self, rows: int) -> Panel:
         return self if rows == len(self) else replace(self, table=self.table[:rows])

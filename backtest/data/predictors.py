@@ -1,20 +1,24 @@
-"""Predictors, and the one place where publication lags are applied."""
+"""Predictors as a reader or a user hands them over: a table, and what is known of its timing."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
+from backtest.data.carried import Carried, cargo_of
+from backtest.data.column import Column
+from backtest.data.dating import months_early
+from backtest.data.marked import marked
+from backtest.data.marks import RULES, Marks
+from backtest.data.marks import Rule as Rule
 from backtest.data.values import on_calendar
-from backtest.errors import DataError, require_choice, require_count, unknown_name
+from backtest.errors import DataError, require, require_choice, require_count, unknown_name
 
-Rule = Literal["last", "sum", "compound"]
 Lags = int | Mapping[str, int]
 
 
@@ -22,10 +26,11 @@ Lags = int | Mapping[str, int]
 class Predictors:
     """Predictor values dated by the period they describe, with what is known about their timing.
 
-    ``lags`` are months until publication: one number, or one per column (others get 0).
+    ``lags`` are months until publication: one per column, or one number as the least for all.
     ``hindsight`` names columns made with later information. ``rules`` says how a column
     aggregates to coarser periods (default "last"). ``groups`` names sets of related columns.
     ``notes`` holds a sentence on a column's timing, for the reports of runs that read it.
+    All this is laid over the marks that ``frame`` came with, and ``.frame`` carries the result.
     """
 
     frame: pd.DataFrame
@@ -36,54 +41,102 @@ class Predictors:
     source: str = ""
     notes: Mapping[str, str] = field(default_factory=dict)
 
-    def columns_on(self, calendar: Calendar) -> dict[str, Column]:
-        own_calendar, names, values = on_calendar(self.frame, "predictors")
-        lags = self.lags if isinstance(self.lags, Mapping) else dict.fromkeys(names, self.lags)
-        hindsight = [self.hindsight] if isinstance(self.hindsight, str) else self.hindsight
-        for name in (*lags, *hindsight, *self.rules):
+    def __post_init__(self) -> None:
+        frame: object = self.frame
+        if isinstance(frame, pd.Series):
+            if frame.name is None:
+                raise DataError("A predictor needs a name: use series.rename('name').")
+            frame = frame.to_frame()
+        if not isinstance(frame, pd.DataFrame):
+            kind = type(frame).__name__
+            raise DataError(f"predictors must be a pandas Series or DataFrame, not {kind}.")
+        require(
+            not isinstance(self.lags, list | tuple | str),
+            "lags takes months, as in lags=1 or lags={'cpi': 1}.",
+        )
+        vars(self)["hindsight"] = _names(self.hindsight)
+        vars(self)["frame"] = marked(frame, self._carried(frame))
+
+    def _carried(self, frame: pd.DataFrame) -> dict[Hashable, Carried]:
+        came_with = cargo_of(frame).by_label
+        return {label: self._laid_over(one, frame, label) for label, one in came_with.items()}
+
+    def _laid_over(self, carried: Carried, frame: pd.DataFrame, label: Hashable) -> Carried:
+        name, known = str(label), carried.marks
+        named = isinstance(self.lags, Mapping) and name in self.lags
+        lag = self.lags.get(name, 0) if isinstance(self.lags, Mapping) else self.lags
+        require_count(f"The publication lag of {name!r}", lag, least=0)
+        marks = Marks(
+            int(lag) if named else max(int(lag), known.lag),
+            known.hindsight or name in self.hindsight,
+            self.rules.get(name, known.rule),
+            self.notes.get(name, known.note),
+        )
+        require_choice(f"The rule of {name!r}", marks.rule, RULES)
+        values = np.array(frame[label]) if name in self.rules else carried.values
+        return Carried(marks, values, carried.dated, carried.lost and not named)
+
+    def stating(
+        self,
+        lags: Lags | None = None,
+        hindsight: Collection[str] = (),
+        rules: Mapping[str, Rule] | None = None,
+    ) -> Predictors:
+        """With a user's word laid over the reader's. Only naming a column shortens its lag."""
+        if lags is None and not hindsight and not rules:
+            return self
+        self._check_names()
+        frame, lags = marked(self.frame, self._carried(self.frame)), 0 if lags is None else lags
+        return Predictors(frame, lags, hindsight, rules or {}, self.groups, self.source)
+
+    def _check_names(self) -> None:
+        names = dict.fromkeys(map(str, self.frame))
+        named = self.lags if isinstance(self.lags, Mapping) else ()
+        for name in (*named, *self.hindsight, *self.rules):
             if name not in names:
                 raise DataError(unknown_name("predictor", name, names))
-        columns = {}
-        for name, series in zip(names, values.T, strict=True):
-            lag, rule = lags.get(name, 0), self.rules.get(name, "last")
-            require_count(f"The publication lag of {name!r}", lag, least=0)
-            require_choice(f"The rule of {name!r}", rule, ("last", "sum", "compound"))
-            observed = known_at(calendar, series, own_calendar, 0, rule)
-            published = known_at(calendar, series, own_calendar, lag, rule) if lag else observed
-            note = self.notes.get(name, "")
-            columns[name] = Column(observed, published, int(lag), name in hindsight, rule, note)
-        if columns and all(np.isnan(column.published).all() for column in columns.values()):
+
+    def columns_on(self, calendar: Calendar) -> dict[str, Column]:
+        """Each column on its own dates. At least one must be published during ``calendar``."""
+        dated, names, values = on_calendar(self.frame, "predictors")
+        self._check_names()
+        carried = self._carried(self.frame).values()
+        columns = {
+            name: _column(name, np.ascontiguousarray(series), dated, one)
+            for name, series, one in zip(names, values.T, carried, strict=True)
+        }
+        if columns and all(np.isnan(one.published(calendar)).all() for one in columns.values()):
             raise DataError(
-                f"The predictors ({own_calendar}) have no value that is published while there "
+                f"The predictors ({dated}) have no value that is published while there "
                 f"are returns ({calendar})."
             )
         return columns
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
-    """One predictor on a dataset's calendar: by the period described, and as known by then."""
+Joinable = Predictors | pd.DataFrame | pd.Series  # type: ignore[type-arg]
 
-    observed: Floats
-    published: Floats
-    lag: int = 0
-    hindsight: bool = False
-    rule: Rule = "last"
-    note: str = ""
 
-    def rows(self, start: int, stop: int) -> Column:
-        return replace(
-            self, observed=self.observed[start:stop], published=self.published[start:stop]
+def as_predictors(given: Joinable) -> Predictors:
+    return given if isinstance(given, Predictors) else Predictors(given)  # type: ignore[arg-type]
+
+
+def _names(given: Collection[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def _column(name: str, values: Floats, dated: Calendar, carried: Carried) -> Column:
+    if carried.lost:
+        raise DataError(
+            f"{name!r} was computed from predictors whose lags and hindsight marks pandas lost on "
+            f"the way. State them by name: lags={{{name!r}: 1}}, and hindsight=[{name!r}] if so."
         )
-
-
-def known_at(closes: Calendar, values: Floats, dated: Calendar, lag: int, rule: Rule) -> Floats:
-    """At each close, the latest value published; or, of finer data, the latest period's worth."""
-    latest = (closes.ends - lag - dated.first_end) // dated.months
-    count = 1 if rule == "last" else max(1, closes.months // dated.months)
-    rows = latest[:, None] - np.arange(count)
-    inside = (rows >= 0) & (rows < dated.length)
-    block = np.where(inside, values[np.where(inside, rows, 0)], np.nan)
-    if rule == "compound" and count > 1:
-        return np.asarray(np.prod(1 + block, axis=1) - 1)
-    return np.asarray(block.sum(axis=1))
+    marks = carried.marks_of(values)
+    if carried.dated is not None and carried.dated.months > dated.months:
+        # A quarter's value that was shown in three months is one observation again.
+        periods = carried.dated.held_during(dated)
+        first_rows = np.maximum((periods.ends - dated.first_end) // dated.months, 0)
+        column = Column(values[first_rows], periods, marks)
+        if np.array_equal(column.observed(dated), values, equal_nan=True):
+            return column
+    early = months_early(dated.ends[~np.isnan(values)], dated.months)
+    return Column(values, dated.later(early), marks)

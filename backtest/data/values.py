@@ -10,6 +10,7 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Calendar, place_rows
+from backtest.data.dating import require_clear_dates
 from backtest.errors import DataError
 
 Units = Literal["decimal", "percent"]
@@ -22,9 +23,12 @@ _IF_DECIMAL = "If they really are decimals per period, say units='decimal' (--un
 
 
 def on_calendar(
-    table: pd.DataFrame | pd.Series[float], role: str, *, skips_allowed: bool = True
+    table: pd.DataFrame | pd.Series[float], role: str, *, earned: bool = False
 ) -> tuple[Calendar, list[str], Floats]:
-    """A table's calendar, column names and values, oldest first. Skipped periods become NaN."""
+    """A table's calendar, column names and values, oldest first. Skipped periods become NaN.
+
+    Returns are ``earned``: they may skip no period, and their dates must leave no doubt.
+    """
     if isinstance(table, pd.Series):
         table = table.to_frame(role if table.name is None else table.name)
     if not isinstance(table, pd.DataFrame):
@@ -37,7 +41,9 @@ def on_calendar(
         raise DataError(f"{role}: two columns are named {repeated!r}.")
     label = f"{role} {names[0]!r}" if len(names) == 1 and names[0] != role else role
     calendar, rows = place_rows(table.index, label)
-    if len(rows) < calendar.length and not skips_allowed:
+    if earned:
+        require_clear_dates(table.index, label)
+    if earned and len(rows) < calendar.length:
         skipped = np.setdiff1d(np.arange(calendar.length), rows)[0]
         raise DataError(f"{label}: {calendar.period(skipped)} is skipped.")
     values = np.full((calendar.length, len(names)), np.nan)
@@ -64,7 +70,7 @@ def checked_returns(
     """Decimal returns from the first period that has one to the last."""
     if isinstance(returns, pd.Series) and returns.name is None:
         returns = returns.rename("market")
-    calendar, assets, values = on_calendar(returns, "returns", skips_allowed=False)
+    calendar, assets, values = on_calendar(returns, "returns", earned=True)
     filled = np.flatnonzero(~np.isnan(values).all(axis=1))
     if len(filled) == 0:
         raise DataError("returns: there are no values.")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import Date
-from backtest.data.predictors import known_at
+from backtest.data.column import known_at
 from backtest.data.values import on_calendar
 from backtest.errors import DataError, require_count
 from backtest.insample.predictive import NEWEY_WEST_MONTHS

@@ -11,8 +11,8 @@ import pandas as pd
 
 from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
+from backtest.data.column import known_at
 from backtest.data.dataset import Dataset
-from backtest.data.predictors import known_at
 from backtest.data.values import on_calendar
 from backtest.errors import DataError, require, unknown_name
 from backtest.plugins.history import History

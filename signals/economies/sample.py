@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from backtest import Dataset, SettingsError
-from backtest.extending import Calendar, Column, Floats, require, require_count, unknown_name
+from backtest.extending import Calendar, Column, Floats, Marks, require, require_count, unknown_name
 from signals.economies.outlook import outlook
 from signals.economies.solution import Paths, Solution
 from signals.features.experience import ExperiencedGrowth, Learner
@@ -101,11 +101,8 @@ class Sample:
         series = self.predictors | {"real_return": log_return}
         series |= self.solution.expectations(self.states, periods)
         series |= zip(TRUTH, (mean, variance), strict=True)
-        columns = {
-            name: Column(values, values, 0, name in TRUTH, "sum" if name in _FLOWS else "last")
-            for name, values in series.items()
-        }
         calendar = Calendar(_FIRST_MONTH + self.months - 1, self.months, len(log_return))
+        columns = {name: Column(values, calendar, _marks(name)) for name, values in series.items()}
         return Dataset.from_arrays(
             calendar,
             ["market"],
@@ -114,6 +111,10 @@ class Sample:
             columns,
             source=source,
         )
+
+
+def _marks(name: str) -> Marks:
+    return Marks(hindsight=name in TRUTH, rule="sum" if name in _FLOWS else "last")
 
 
 def _log_yearly_payout(solution: Solution, paths: Paths, closes: slice) -> Floats | float:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest import Dataset, History
+from backtest import Dataset, History, LookAheadError, Predictors
 from backtest.extending import (
     NO_STATE,
     Engine,
@@ -26,13 +26,14 @@ def real_time(
 ) -> Any:
     """Each period's value as it was known at that period's close. It is safe to join with lag 0.
 
+    It is hindsight only if it reads released hindsight.
     ``target`` and ``horizon`` say what an index learns from. Several columns give a DataFrame.
     """
     own, aim, rows = fresh(part), _aim(target, horizon), []
     for history in closes(data.panel, 1):
         names, columns = _columns(own, history, aim)
         rows.append([column[-1] for column in columns])
-    return _labelled(np.array(rows), names, data)
+    return _labelled(np.array(rows), names, data, hindsight=_reads_hindsight(part, data, aim))
 
 
 def full_sample(
@@ -40,10 +41,22 @@ def full_sample(
 ) -> Any:
     """The whole past as seen at the end of the data, for in-sample analysis.
 
-    For an index or an estimated regime this is hindsight, and should be joined as such.
+    It is marked as hindsight: once joined, plugins may read it only after ``release``.
     """
     names, columns = _columns(fresh(part), Engine(data.panel).complete, _aim(target, horizon))
-    return _labelled(np.column_stack(columns), names, data)
+    return _labelled(np.column_stack(columns), names, data, hindsight=True)
+
+
+def _reads_hindsight(part: str | Feature | Regime, data: Dataset, aim: Aim) -> bool:
+    if not set(data.hindsight) & set(data.released):
+        return False
+    own = fresh(part)
+    try:
+        for history in closes(data.withholding().panel, 1):
+            _columns(own, history, aim)
+    except LookAheadError:
+        return True
+    return False
 
 
 def _aim(target: Target, horizon: int) -> Aim:
@@ -58,6 +71,7 @@ def _columns(part: Any, history: History, aim: Aim) -> tuple[list[str], list[Flo
     return ["state"], [np.where(states == NO_STATE, np.nan, states)]
 
 
-def _labelled(values: Floats, names: list[str], data: Dataset) -> Any:
+def _labelled(values: Floats, names: list[str], data: Dataset, *, hindsight: bool) -> Any:
     frame = pd.DataFrame(values, data.calendar.index, names)
+    frame = Predictors(frame, hindsight=names if hindsight else ()).frame
     return frame.iloc[:, 0] if len(names) == 1 else frame

@@ -47,6 +47,7 @@ def read_dataset(
     sheet: str | Sequence[str] | None = None,
     day_first: bool | None = None,
     decimal: DecimalMark | None = None,
+    time_zone: str | None = None,
 ) -> Dataset:
     """A Dataset from a file or named source. Its other numeric columns become predictors.
 
@@ -61,9 +62,10 @@ def read_dataset(
     require_choice("bill_units", bill_units, (None, "decimal", "percent"))
     require(not isinstance(returns, int), "returns takes a column's name, not its position.")
     (main, *more), (main_sheet, *more_sheets) = _one_or_more(path), _one_or_more(sheet)
-    marks = {"day_first": day_first, "decimal": decimal}
+    marks = {"day_first": day_first, "decimal": decimal, "time_zone": time_zone}
     table = first_table(main, sheet=main_sheet, **marks)
     known, decimals = _contents(table, units)
+    table.require_clear_dates()
     frame = known.frame.copy()
     if is_daily(frame.index) and not daily:
         raise DataError(

@@ -14,7 +14,7 @@ from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import by_month, is_daily
 from backtest.datasets.reading.tables import Table, matching, tables_in
 from backtest.datasets.sources import path_of
-from backtest.errors import DataError, require
+from backtest.errors import DataError
 
 _ENGINE_NAMES = ("returns", "excess", "log_excess", "risk_free")
 
@@ -66,26 +66,23 @@ def predictors_of(
                 )
             homes[name] = file.source
     names = list(homes)
-    stated = dict.fromkeys(names, lags) if isinstance(lags, int) else {} if lags is None else lags
-    require(isinstance(stated, Mapping), "lags takes months, as in lags=1 or lags={'cpi': 1}.")
-    months = {matching("predictor", name, names): lag for name, lag in stated.items()}
+    if isinstance(lags, Mapping):
+        lags = {matching("predictor", name, names): lag for name, lag in lags.items()}
     marked = [hindsight] if isinstance(hindsight, str) else hindsight
     withheld = {matching("predictor", name, names) for name in marked}
-    return [_described(file, [*_ENGINE_NAMES, *assets], months, withheld) for file in files]
+    return [_described(file, [*_ENGINE_NAMES, *assets], lags, withheld) for file in files]
 
 
 def _described(
-    file: Predictors, taken: list[str], months: Mapping[str, int], withheld: set[str]
+    file: Predictors, taken: list[str], lags: Lags | None, withheld: set[str]
 ) -> Predictors | None:
     ours = {name: f"{name}_column" if name in taken else name for name in map(str, file.frame)}
     if not ours:
         return None
-    publishers = file.lags if isinstance(file.lags, Mapping) else dict.fromkeys(ours, file.lags)
+    if isinstance(lags, Mapping):
+        lags = {ours[name]: lag for name, lag in lags.items() if name in ours}
+    # The frame carries the publisher's marks.
     frame = by_month(file.frame) if is_daily(file.frame.index) else file.frame
-    return replace(
-        file,
-        frame=frame.rename(columns=ours),
-        lags={ours[name]: lag for name, lag in {**publishers, **months}.items() if name in ours},
-        hindsight=tuple(ours[name] for name in ours if name in withheld or name in file.hindsight),
-        rules={ours[name]: rule for name, rule in file.rules.items() if name in ours},
-    )
+    hindsight = [ours[name] for name in ours if name in withheld]
+    lags = 0 if lags is None else lags
+    return Predictors(frame.rename(columns=ours), lags, hindsight, source=file.source)

@@ -153,13 +153,13 @@ def _names(row: Row, column: int) -> int:
     )
 
 
-def _is_date_name(cell: Any) -> bool:
+def is_date_name(cell: Any) -> bool:
     return bool(_DATE_NAME.fullmatch(cell_text(cell))) or is_year_name(cell)
 
 
 def _may_be_header(row: Row, column: int) -> bool:
     values = _values(row, column)
-    if _is_date_name(cell_at(row, column)):
+    if is_date_name(cell_at(row, column)):
         return bool(values)
     # Portfolios may be numbered, but a fraction is data.
     fractions = any(is_number(cell) and not cell_text(cell).isdigit() for cell in values)
@@ -170,7 +170,7 @@ def _is_later_header(row: Row, current: Block) -> bool:
     """Stricter than for the first table, or a note between two rows would cut the data short."""
     column = current.date_column
     label = cell_text(cell_at(row, column))
-    if row == current.header or _is_date_name(label):
+    if row == current.header or is_date_name(label):
         return True
     unlabelled = not label and not cell_text(cell_at(current.header, column))
     # A user may have added a column to the first table only.
@@ -183,7 +183,7 @@ def _is_later_header(row: Row, current: Block) -> bool:
 def _header_rank(row: Row, column: int, data: Row) -> tuple[bool, bool, int, bool]:
     """A header has words, names the date, and has its own name above each value."""
     above = [cell_at(row, at) for at, cell in enumerate(data) if at != column and cell != ""]
-    names_date = _is_date_name(cell_at(row, column))
+    names_date = is_date_name(cell_at(row, column))
     complete = names_date and len(_filled(above)) == len(above)
     return _names(row, column) > 0, complete, len(set(_filled(above))), names_date
 

@@ -11,6 +11,7 @@ import pandas as pd
 from pandas.tseries import holiday
 
 from backtest.data.calendar import place_rows
+from backtest.data.zones import local_days
 from backtest.errors import DataError
 
 _LONGEST_WEEKEND = 4
@@ -27,6 +28,8 @@ def _usual_gap(days: pd.DatetimeIndex) -> float:
 
 def in_order(frame: pd.DataFrame, place: str) -> pd.DataFrame:
     """Oldest first: by day if daily, else on a PeriodIndex. No date may repeat."""
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.set_axis(local_days(frame.index, place))
     frame = frame.sort_index(kind="stable").rename_axis("date")
     index = frame.index
     if index.has_duplicates:
@@ -87,7 +90,7 @@ def _holidays(year: int) -> set[pd.Timestamp]:
 
 def by_month(days: pd.DataFrame, compounded: Collection[Hashable] = ()) -> pd.DataFrame:
     """Whole months of daily rows. Returns are ``compounded``; others keep their last value."""
-    index = pd.DatetimeIndex(days.index)
+    index = local_days(pd.DatetimeIndex(days.index), "The table")
     months = index.to_period("M")
     monthly = days.groupby(months).last()
     for name in compounded:

@@ -13,6 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from backtest.arrays import Floats
+from backtest.data.dating import require_clear_dates
 from backtest.datasets.reading.cells import FilePath, Sheet, open_sheets
 from backtest.datasets.reading.dates import cell_text, parse_dates
 from backtest.datasets.reading.layout import (
@@ -24,6 +25,8 @@ from backtest.datasets.reading.layout import (
 )
 from backtest.datasets.reading.numbers import DecimalMark, parse_numbers
 from backtest.datasets.reading.periods import in_order
+from backtest.datasets.reading.side_by_side import aligned, date_columns, split
+from backtest.datasets.reading.stamps import in_own_zone, require_zone
 from backtest.errors import DataError, require_choice, unknown_name
 
 _SPLIT_NUMBER = re.compile(r",-?\d{1,3},\d{3}[.,]")
@@ -36,15 +39,18 @@ def read_table(
     sheet: str | None = None,
     day_first: bool | None = None,
     decimal: DecimalMark | None = None,
+    time_zone: str | None = None,
 ) -> pd.DataFrame:
     """The numeric columns of a CSV, TSV, Excel or Parquet file, oldest row first.
 
     Months, quarters and years get a PeriodIndex, daily data a DatetimeIndex. Values with a percent
     sign become decimals. The first table is read, from the first sheet that has one unless
     ``sheet`` names another. ``day_first`` and ``decimal`` are needed only where the file leaves
-    01/02/2020 or 1,234 open, and an error says so.
+    01/02/2020 or 1,234 open, and ``time_zone`` where times in UTC leave the month open. An error
+    says so.
     """
-    return next(tables_in(path, sheet=sheet, day_first=day_first, decimal=decimal)).frame
+    tables = tables_in(path, sheet=sheet, day_first=day_first, decimal=decimal, time_zone=time_zone)
+    return next(tables).frame
 
 
 def tables_in(
@@ -53,16 +59,20 @@ def tables_in(
     sheet: str | None = None,
     day_first: bool | None = None,
     decimal: DecimalMark | None = None,
+    time_zone: str | None = None,
     first: str = "",
 ) -> Iterator[Table]:
     """Every table of a file, at least one. The sheet named ``first``, if any, is tried first."""
     require_choice("day_first", day_first, (None, True, False))
     require_choice("decimal", decimal, (None, ".", ","))
+    require_zone(time_zone)
     sheets = open_sheets(path)
     titles = sorted(sheets, key=lambda title: key(title) != key(first))
     if sheet is not None:
         titles = [matching("sheet", sheet, list(filter(None, sheets)))]
-    yield from _tables(Path(path).name, {t: sheets[t] for t in titles}, day_first, decimal)
+    yield from _tables(
+        Path(path).name, {t: sheets[t] for t in titles}, day_first, decimal, time_zone
+    )
 
 
 def _tables(
@@ -70,6 +80,7 @@ def _tables(
     sheets: Mapping[str, Callable[[], Sheet]],
     day_first: bool | None,
     decimal: DecimalMark | None,
+    time_zone: str | None,
 ) -> Iterator[Table]:
     found, problems = False, []
     for title, load in sheets.items():
@@ -82,7 +93,8 @@ def _tables(
                 raise
             problems.append(problem)
             continue
-        for table in _without_page_breaks([Table(b, title, day_first, decimal) for b in blocks]):
+        tables = [Table(block, title, day_first, decimal, time_zone) for block in blocks]
+        for table in _without_page_breaks(tables):
             found = True
             yield table
     if not found:
@@ -129,6 +141,7 @@ class Table:
     sheet: str
     day_first: bool | None
     decimal: DecimalMark | None
+    time_zone: str | None = None
 
     @property
     def place(self) -> str:
@@ -159,15 +172,38 @@ class Table:
 
     @cached_property
     def frame(self) -> pd.DataFrame:
-        dates = parse_dates(self.date_cells, self.block.where, self.day_first)
+        if self._side_by_side:
+            return aligned([part.frame for part in self._side_by_side], self.place)
+        dates = self._dates
         if not self._numbers[0]:
             raise DataError(f"{self.place} has dates but no column of numbers.")
         return in_order(pd.DataFrame(self._numbers[0], dates), self.place)
 
+    @cached_property
+    def _dates(self) -> pd.PeriodIndex | pd.DatetimeIndex:
+        dates = parse_dates(self.date_cells, self.block.where, self.day_first)
+        if isinstance(dates, pd.PeriodIndex):
+            return dates
+        return in_own_zone(dates, self.date_cells, self.place, self.time_zone)
+
+    def require_clear_dates(self) -> None:
+        """Refuse dates that will not do for returns."""
+        for part in self._side_by_side or [self]:
+            require_clear_dates(part._dates.sort_values(), self.place)
+
+    @cached_property
+    def _side_by_side(self) -> list[Table]:
+        """A table for each column of dates, if there are several."""
+        columns = date_columns(self.block)
+        if len(columns) == 1:
+            return []
+        self._check_widths()
+        return [replace(self, block=part) for part in split(self.block, columns, self.names)]
+
     @property
     def percent_signs(self) -> frozenset[str]:
         """The columns whose values had a percent sign, and so are decimals by now."""
-        return self._numbers[1]
+        return frozenset().union(*(part._numbers[1] for part in self._side_by_side or [self]))
 
     def as_decimals(self, percent: pd.DataFrame) -> pd.DataFrame:
         """Columns of this table that are known to be in percent, divided only once."""

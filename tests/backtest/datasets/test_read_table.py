@@ -263,7 +263,7 @@ def test_workbooks_skip_a_cover_sheet_and_offer_the_others(workbook):
         First=[["date", "x"], ["1899-12-31", 1], [datetime.datetime(1900, 3, 31), "2"]],
         Second=[[], [None, "date", "x"], [None, 192607, 3]],
     )
-    assert read_table(path)["x"].to_dict() == {pd.Period("1899-12"): 1, pd.Period("1900-03"): 2}
+    assert read_table(path)["x"].to_dict() == {pd.Period("1899Q4"): 1, pd.Period("1900Q1"): 2}
     assert list(read_table(path, sheet="second")["x"]) == [3]
     with pytest.raises(DataError, match=r"no sheet 'Secnod'. Did you mean 'Second'"):
         read_table(path, sheet="Secnod")

@@ -1,0 +1,95 @@
+"""One predictor on its own calendar, and the one rule for when its values became known."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from backtest.arrays import Floats
+from backtest.data.calendar import Calendar
+from backtest.data.marks import Marks, Rule
+
+
+def known_at(closes: Calendar, values: Floats, dated: Calendar, lag: int, rule: Rule) -> Floats:
+    """At each close, the latest value published; or, of finer data, the latest period's worth."""
+    if lag == 0 and dated == closes:
+        return values.copy()
+    latest = (closes.ends - lag - dated.first_end) // dated.months
+    count = 1 if rule == "last" else max(1, closes.months // dated.months)
+    rows = latest[:, None] - np.arange(count)
+    inside = (rows >= 0) & (rows < dated.length)
+    block = np.where(inside, values[np.where(inside, rows, 0)], np.nan)
+    if rule == "compound" and count > 1:
+        return np.asarray(np.prod(1 + block, axis=1) - 1)
+    return np.asarray(block.sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Observations by the period they describe. Nothing is rounded until a calendar asks.
+
+    A derived column has ``inputs``: for each column it read, the longest lag that it allows for.
+    """
+
+    values: Floats
+    dated: Calendar
+    marks: Marks = field(default_factory=Marks)
+    inputs: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def derived(cls, values: Floats, closes: Calendar, read: Mapping[str, Column]) -> Column:
+        """Values computed at each close from what had been published of ``read``."""
+        marks = replace(Marks.strictest([column.marks for column in read.values()]), lag=0)
+        inputs = {name: column.marks.lag + column._slack(closes) for name, column in read.items()}
+        return cls(values, closes, marks, inputs)
+
+    def published(self, closes: Calendar) -> Floats:
+        return known_at(closes, self.values, self.dated, self.marks.lag, self.marks.rule)
+
+    def observed(self, closes: Calendar) -> Floats:
+        """With no lag. A quarter's value still waits for the quarter's last month."""
+        return known_at(closes, self.values, self.dated, 0, self.marks.rule)
+
+    def describing(self, closes: Calendar) -> Floats:
+        """A quarter's value in each of its own months: a label after the fact, never a forecast."""
+        ahead = max(self.dated.months - closes.months, 0)
+        return known_at(closes, self.values, self.dated, -ahead, self.marks.rule)
+
+    def _slack(self, closes: Calendar) -> int:
+        """The months by which publication could slip without missing a close."""
+        waits = (closes.ends - self.marks.lag - self.dated.first_end) % self.dated.months
+        return int(waits.min())
+
+
+def delayed(
+    columns: Mapping[str, Column], names: Collection[str], months: int
+) -> dict[str, Column]:
+    """``names`` published ``months`` later, and each derived column no sooner than its inputs."""
+    later: dict[str, Column] = {}
+    # A derived column comes after its inputs, so one pass follows any chain.
+    for name, column in columns.items():
+        overdue = [later[source].marks.lag - lag for source, lag in column.inputs.items()]
+        extra = max([months if name in names else 0, *overdue])
+        later[name] = column
+        if extra:
+            marks = replace(column.marks, lag=column.marks.lag + extra)
+            inputs = {source: lag + extra for source, lag in column.inputs.items()}
+            later[name] = replace(column, marks=marks, inputs=inputs)
+    return later
+
+
+def dated_by_publication(
+    columns: Mapping[str, Column], rules: Mapping[str, Rule]
+) -> dict[str, Column]:
+    """With each lag moved into the dates, so that longer periods do not round it up."""
+    return {
+        name: Column(
+            column.values,
+            column.dated.later(column.marks.lag),
+            replace(column.marks, lag=0, rule=rules.get(name, column.marks.rule)),
+            {source: lag - columns[source].marks.lag for source, lag in column.inputs.items()},
+        )
+        for name, column in columns.items()
+    }
