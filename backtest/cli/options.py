@@ -45,6 +45,11 @@ class Units(StrEnum):
     percent = "percent"
 
 
+class Timing(StrEnum):
+    published = "published"
+    as_filed = "as-filed"
+
+
 @dataclass
 class DataFlags:
     """Which data to run on, and how to read them."""
@@ -79,6 +84,10 @@ class DataFlags:
     ] = None
     release: Annotated[
         Names, Option(metavar="COLUMN", help="Let plugins read this hindsight column.")
+    ] = None
+    timing: Annotated[
+        Timing | None,
+        Option(help="Goyal and Welch's dividends and earnings: when published, or as in papers."),
     ] = None
     sheet: Annotated[
         Names, Option(metavar="NAME", help="The workbook's sheet. Repeat it to add predictors.")
@@ -118,10 +127,11 @@ class DataFlags:
         from backtest.datasets.own.dataset import with_files
 
         first, *more = self.data or ["sample"]
+        timing: Any = self.timing and self.timing.name
         if first == "sample":
-            of_more = ["lag", "hindsight", *self.marks] if more else []
+            of_more = ["lag", "hindsight", "timing", *self.marks] if more else []
             self.allow_only(["data", "release", "months", *of_more], "needs --data FILE")
-            data = with_files(sample(), more, self.lags, self.hindsight or (), **self.marks)
+            data = with_files(sample(), more, self.lags, self.hindsight or (), timing, **self.marks)
         else:
             reading: dict[str, Any] = {
                 "returns": self.returns or None,
@@ -133,6 +143,7 @@ class DataFlags:
                 "yearly_bill": self.yearly_bill,
                 "lags": self.lags,
                 "hindsight": self.hindsight or (),
+                "timing": timing,
                 "sheet": self.sheet,
             }
             data = read_dataset([first, *more], **reading, **self.marks)

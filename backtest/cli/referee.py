@@ -63,7 +63,7 @@ class ClaimFlags(DataFlags):
         data = DataFlags(
             data=self.data or ["goyal-welch"], returns=self.returns, risk_free=self.risk_free,
             kind=self.kind, units=self.units, bill_units=self.bill_units,
-            yearly_bill=self.yearly_bill,
+            yearly_bill=self.yearly_bill, timing=self.timing,
             daily=self.daily and "sample" not in (self.data or []), lag=others(self.lag),
             hindsight=others(self.hindsight), release=others(self.release),
             time_zone=None if self.data == ["sample"] else self.time_zone,

@@ -48,10 +48,23 @@ class Carried:
 NOTHING, LOST = Carried(), Carried(lost=True)
 
 
-class Cargo(str):
-    """Marks by column label. It is text because pandas writes ``attrs`` into files as JSON."""
+class Attribute(str):
+    """An object that rides in ``attrs``. It is text because pandas writes those out as JSON."""
 
-    __slots__ = ("__dict__",)
+    def __deepcopy__(self, memo: object) -> Attribute:
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        # pandas.concat keeps the first table's attrs if all are equal.
+        return self is other
+
+    def __hash__(self) -> int:
+        return id(self)
+
+
+class Cargo(Attribute):
+    """Marks by column label."""
+
     by_label: Mapping[Hashable, Carried]
     labels: pd.Index[Any] | None
 
@@ -68,16 +81,6 @@ class Cargo(str):
 
     def under(self, label: Hashable) -> Carried:
         return self.by_label.get(label) or self.whole
-
-    def __deepcopy__(self, memo: object) -> Cargo:
-        return self
-
-    def __eq__(self, other: object) -> bool:
-        # pandas.concat keeps the first table's attrs if all are equal.
-        return self is other
-
-    def __hash__(self) -> int:
-        return id(self)
 
 
 class Carrier:

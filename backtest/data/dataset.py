@@ -15,6 +15,7 @@ from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
 from backtest.data.carried import Carried
 from backtest.data.column import Column, dated_by_publication, delayed, known_at
+from backtest.data.copies import lending, lent
 from backtest.data.derive import Formula, columns_read, derive_column
 from backtest.data.marked import marked
 from backtest.data.marks import RULES, Marks, Rule
@@ -58,7 +59,7 @@ class Dataset:
         if predictors is None:
             require(not lags and not hindsight, "lags and hindsight need predictors to apply to.")
         else:
-            described = as_predictors(predictors).stating(lags, hindsight)
+            described = as_predictors(predictors, lent(returns, risk_free)).stating(lags, hindsight)
             self._columns = described.columns_on(self.calendar)
 
     @classmethod
@@ -92,11 +93,13 @@ class Dataset:
     def returns(self) -> Any:
         """A Series for one asset, a DataFrame for several."""
         frame = pd.DataFrame(self._returns.copy(), self.calendar.index, list(self.assets))
+        lending(frame, self._columns)
         return frame.iloc[:, 0] if len(self.assets) == 1 else frame
 
     @property
     def risk_free(self) -> pd.Series[float]:
-        return pd.Series(self._risk_free.copy(), self.calendar.index, name="risk_free")
+        bill = pd.Series(self._risk_free.copy(), self.calendar.index, name="risk_free")
+        return lending(bill, self._columns)
 
     @property
     def predictors(self) -> pd.DataFrame:
@@ -153,7 +156,8 @@ class Dataset:
                 "join needs lags: the months until each value is published, as in lags=1 or "
                 "lags={'cpi': 1}. Say lags=0 for values known at the close of their own month."
             )
-        described = as_predictors(predictors).stating(lags, hindsight, rules)
+        known = as_predictors(predictors, self._columns.values())
+        described = known.stating(lags, hindsight, rules)
         joined = self._adding(described.columns_on(self.calendar))
         return joined._with(source="; ".join(filter(None, [self.source, described.source])))
 

@@ -91,6 +91,27 @@ class _Marked(Carrier):
                 _absorb(self, other)
         return self
 
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **settings: Any) -> Any:
+        """On plain tables, since pandas refuses to mix them with a subclass here."""
+        if "out" in settings:
+            return super().__array_ufunc__(ufunc, method, *inputs, **settings)  # type: ignore[misc]
+        result = getattr(ufunc, method)(*map(_plain, inputs), **settings)
+        if isinstance(result, tuple):
+            return tuple(_from(_subclassed(one), self, *inputs) for one in result)
+        return _from(_subclassed(result), self, *inputs)
+
+
+def _plain(table: Any) -> Any:
+    if not isinstance(table, _Marked):
+        return table
+    return pd.Series(table) if isinstance(table, pd.Series) else pd.DataFrame(table)
+
+
+def _subclassed(table: Any) -> Any:
+    if not isinstance(table, _TABLES):
+        return table
+    return MarkedSeries(table) if isinstance(table, pd.Series) else MarkedFrame(table)
+
 
 def _is_column(table: Any, frame: pd.DataFrame) -> bool:
     return isinstance(table, pd.Series) and table.name in frame.columns
@@ -196,7 +217,7 @@ def _windowed(method: Callable[..., Any]) -> Callable[..., Any]:
 
 # pandas does not report these methods' arguments to __finalize__. And with reflected operators of
 # its own, a subclass also computes ``plain + marked``.
-_MIXING = ("where", "mask", "fillna", "clip", "combine", "combine_first", "dot", "__array_ufunc__")
+_MIXING = ("where", "mask", "fillna", "clip", "combine", "combine_first", "dot")
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
 for _kind in (MarkedSeries, MarkedFrame):
     for _name in (*_MIXING, *(f"__{side}{name}__" for side in "ri" for name in _OPERATORS)):

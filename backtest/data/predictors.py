@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +12,7 @@ from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
 from backtest.data.carried import Carried, cargo_of
 from backtest.data.column import Column
+from backtest.data.copies import recognised
 from backtest.data.dating import months_early
 from backtest.data.marked import marked
 from backtest.data.marks import RULES, Marks
@@ -42,14 +43,7 @@ class Predictors:
     notes: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        frame: object = self.frame
-        if isinstance(frame, pd.Series):
-            if frame.name is None:
-                raise DataError("A predictor needs a name: use series.rename('name').")
-            frame = frame.to_frame()
-        if not isinstance(frame, pd.DataFrame):
-            kind = type(frame).__name__
-            raise DataError(f"predictors must be a pandas Series or DataFrame, not {kind}.")
+        frame = _as_frame(self.frame)
         require(
             not isinstance(self.lags, list | tuple | str),
             "lags takes months, as in lags=1 or lags={'cpi': 1}.",
@@ -116,8 +110,22 @@ class Predictors:
 Joinable = Predictors | pd.DataFrame | pd.Series  # type: ignore[type-arg]
 
 
-def as_predictors(given: Joinable) -> Predictors:
-    return given if isinstance(given, Predictors) else Predictors(given)  # type: ignore[arg-type]
+def as_predictors(given: Joinable, originals: Iterable[Column]) -> Predictors:
+    """A bare table has the marks that it carries, and those of any ``originals`` that it copies."""
+    if isinstance(given, Predictors):
+        return given
+    return Predictors(recognised(_as_frame(given), originals))
+
+
+def _as_frame(table: object) -> pd.DataFrame:
+    if isinstance(table, pd.Series):
+        if table.name is None:
+            raise DataError("A predictor needs a name: use series.rename('name').")
+        return table.to_frame()
+    if not isinstance(table, pd.DataFrame):
+        kind = type(table).__name__
+        raise DataError(f"predictors must be a pandas Series or DataFrame, not {kind}.")
+    return table
 
 
 def _names(given: Collection[str]) -> tuple[str, ...]:

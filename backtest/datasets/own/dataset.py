@@ -15,7 +15,14 @@ from backtest.data.predictors import Lags, Predictors
 from backtest.data.values import Units
 from backtest.datasets.own import roles
 from backtest.datasets.own.bill import Bill, earned
-from backtest.datasets.own.files import File, first_table, further_file, predictors_of
+from backtest.datasets.own.files import (
+    File,
+    check_timing,
+    first_table,
+    further_file,
+    goyal_welch_file,
+    predictors_of,
+)
 from backtest.datasets.own.forms import (
     check_days,
     check_falls,
@@ -44,6 +51,7 @@ def read_dataset(
     yearly_bill: bool = False,
     lags: Lags | None = None,
     hindsight: Collection[str] = (),
+    timing: goyal_welch.Timing | None = None,
     sheet: str | Sequence[str] | None = None,
     day_first: bool | None = None,
     decimal: DecimalMark | None = None,
@@ -56,6 +64,7 @@ def read_dataset(
     column, a number per period or a Series of decimals. Either may be left out where the names
     are plain, as in Goyal and Welch's and French's files. ``daily`` rows are turned into whole
     months. A ``yearly_bill`` is a rate per year, earned in the period after it is quoted.
+    ``timing`` is that of ``goyal_welch``, for their files.
     """
     require_choice("kind", kind, ("returns", "prices", "excess", "log"))
     require_choice("units", units, (None, "decimal", "percent"))
@@ -64,7 +73,8 @@ def read_dataset(
     (main, *more), (main_sheet, *more_sheets) = _one_or_more(path), _one_or_more(sheet)
     marks = {"day_first": day_first, "decimal": decimal, "time_zone": time_zone}
     table = first_table(main, sheet=main_sheet, **marks)
-    known, decimals = _contents(table, units)
+    files = [_contents(table, units, timing, lags)]
+    known, decimals = files[0].known, files[0].decimals
     table.require_clear_dates()
     frame = known.frame.copy()
     if is_daily(frame.index) and not daily:
@@ -78,9 +88,9 @@ def read_dataset(
         returns = [goyal_welch.our_name(name) for name in wanted]
         if risk_free is None or (isinstance(risk_free, str) and key(risk_free) == "rfree"):
             risk_free = "tbl" if yearly_bill else "risk_free"
-    files = [File(known, decimals)]
-    files += [further_file(main, sheet=title, **marks) for title in more_sheets]
-    files += [further_file(one, **marks) for one in more]
+    files += [further_file(main, timing, lags, sheet=title, **marks) for title in more_sheets]
+    files += [further_file(one, timing, lags, **marks) for one in more]
+    check_timing(timing, files)
     bill = Bill.named(risk_free, files)
     others = [
         name for name in files[0].names if not (bill and bill.is_in(files[0]) and name == bill.name)
@@ -123,24 +133,26 @@ def with_files(
     paths: Sequence[FilePath],
     lags: Lags | None,
     hindsight: Collection[str],
+    timing: goyal_welch.Timing | None,
     **reading: Any,
 ) -> Dataset:
     """``data`` with the predictors in these files or sources."""
-    files = [further_file(path, **reading).known for path in paths]
-    return reduce(
-        Dataset.join, filter(None, predictors_of(files, data.assets, lags, hindsight)), data
-    )
+    files = [further_file(path, timing, lags, **reading) for path in paths]
+    check_timing(timing, files)
+    added = predictors_of([file.known for file in files], data.assets, lags, hindsight)
+    return reduce(Dataset.join, filter(None, added), data)
 
 
 def _one_or_more(given: Any) -> Sequence[Any]:
     return (given or [None]) if isinstance(given, list | tuple) else [given]
 
 
-def _contents(table: Table, units: Units | None) -> tuple[Predictors, Collection[str]]:
+def _contents(
+    table: Table, units: Units | None, timing: goyal_welch.Timing | None, lags: Lags | None
+) -> File:
     """The table with what its publisher says of it, and the columns known to be decimals."""
     if goyal_welch.is_goyal_welch(table):
-        known = goyal_welch.described(table, "earned")
-        return known, known.frame.columns
+        return goyal_welch_file(table, timing, lags)
     if shiller.is_shiller(table):
         raise DataError(
             f"{table.place} is Shiller's workbook, whose prices are monthly averages that nobody "
@@ -148,8 +160,8 @@ def _contents(table: Table, units: Units | None) -> tuple[Predictors, Collection
         )
     if french.is_french(table):
         frame = french.with_market(table, units)
-        return Predictors(frame, source=table.place), frame.columns
-    return recognise.plain(table), table.percent_signs
+        return File(Predictors(frame, source=table.place), frame.columns)
+    return File(recognise.plain(table), table.percent_signs)
 
 
 def _per_period(

@@ -8,23 +8,28 @@ from typing import Any
 
 from backtest.data.predictors import Lags, Predictors
 from backtest.datasets.publishers import french, goyal_welch
+from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.publishers.recognise import predictors_in
 from backtest.datasets.publishers.sample import sample_series
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import by_month, is_daily
 from backtest.datasets.reading.tables import Table, matching, tables_in
 from backtest.datasets.sources import path_of
-from backtest.errors import DataError
+from backtest.errors import DataError, require
 
 _ENGINE_NAMES = ("returns", "excess", "log_excess", "risk_free")
 
 
 @dataclass(frozen=True, eq=False)
 class File:
-    """A file's columns, and those among them that are known to be decimals."""
+    """A file's columns, and those among them that are known to be decimals.
+
+    It is ``timed`` if the setting ``timing`` applies to it.
+    """
 
     known: Predictors
     decimals: Collection[str]
+    timed: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -35,18 +40,39 @@ def first_table(source: FilePath, **reading: Any) -> Table:
     return next(tables_in(path_of(source), **reading))
 
 
-def further_file(source: FilePath, **reading: Any) -> File:
+def goyal_welch_file(table: Table, timing: Timing | None, lags: Lags | None) -> File:
+    """Its ratios are built from late series, so the reader itself needs the user's lags."""
+    known = goyal_welch.described(table, "earned", timing or "published")
+    if isinstance(lags, Mapping):
+        names = {str(name).casefold() for name in known.frame} - {"market", "risk_free"}
+        if own := {name: lag for name, lag in lags.items() if name.casefold() in names}:
+            known = goyal_welch.described(table, "earned", timing or "published", own)
+    return File(known, known.frame.columns, timed=True)
+
+
+def check_timing(timing: Timing | None, files: Sequence[File]) -> None:
+    require(
+        timing is None or any(file.timed for file in files),
+        "timing (--timing) applies to Goyal and Welch's files, and none is among the data.",
+    )
+
+
+def further_file(
+    source: FilePath, timing: Timing | None, lags: Lags | None, **reading: Any
+) -> File:
     """A file that is named after the one with the returns."""
     if str(source) == "sample":
         known = sample_series()
         return File(known, known.frame.columns)
     table = first_table(source, **reading)
-    known = predictors_in(table, source)
     if goyal_welch.is_goyal_welch(table):
+        file = goyal_welch_file(table, timing, lags)
         # Its one bill is the return earned, whatever the release.
-        known = replace(known, frame=known.frame.drop(columns="rfree"))
-    in_decimals = goyal_welch.is_goyal_welch(table) or french.is_french(table)
-    return File(known, known.frame.columns if in_decimals else table.percent_signs)
+        return replace(
+            file, known=replace(file.known, frame=file.known.frame.drop(columns="rfree"))
+        )
+    known = predictors_in(table, source)
+    return File(known, known.frame.columns if french.is_french(table) else table.percent_signs)
 
 
 def predictors_of(

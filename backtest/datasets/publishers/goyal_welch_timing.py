@@ -99,7 +99,8 @@ def _published(series: Predictors, sheet: pd.DataFrame) -> pd.DataFrame:
     """What was known of the series at the close of each of the sheet's periods."""
     calendar, rows = place_rows(sheet.index, "The sheet")
     columns = series.columns_on(calendar)
-    return pd.DataFrame({name: one.published[rows] for name, one in columns.items()}, sheet.index)
+    known = {name: one.published(calendar)[rows] for name, one in columns.items()}
+    return pd.DataFrame(known, sheet.index)
 
 
 def _same_series(sheet: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:

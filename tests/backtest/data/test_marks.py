@@ -112,6 +112,25 @@ def test_a_computed_column_has_the_strictest_marks_of_its_parts(table, make, exp
     assert timing(make(table).rename("z")) == [expected]
 
 
+@pytest.mark.parametrize(
+    "strip",
+    [
+        lambda p: pd.DataFrame({"a": PLAIN, "b": p.late[9:], "c": p.fitted}),
+        lambda p: pd.concat([PLAIN, p[["late", "fitted"]].add_prefix("my ")], axis=1),
+        lambda p: PLAIN.to_frame().assign(b=p.late.to_numpy(), c=p.fitted),
+    ],
+)
+def test_a_copy_without_marks_is_known_by_its_values(table, strip):
+    bare = strip(table)
+    for data in (
+        DATA.join(bare, lags=0),
+        Dataset(DATA.returns, 0.0, bare),
+        Dataset(BASE.returns, DATA.risk_free, bare),
+    ):
+        assert [(data.lags[name], name in data.hindsight) for name in bare] == [FREE, LATE, FITTED]
+    assert DATA.join(bare, lags={bare.columns[1]: 0}).lags[bare.columns[1]] == 0
+
+
 def test_changes_in_place_count(table):
     table["free"] += table["fitted"]
     table.columns = ["a", "b", "c"]

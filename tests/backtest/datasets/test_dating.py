@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from backtest import DataError, Dataset, SettingsError
-from backtest.cli.options import DataFlags
+from backtest.cli.options import DataFlags, Kind
 from backtest.datasets import read_dataset, read_table
 from tests.support.markets import months, typed
 
@@ -126,8 +126,7 @@ class TestMidnightsInUtc:
         path = INPUTS / "utc_month_starts.csv"
         with pytest.raises(DataError, match="--time-zone"):
             read_dataset(path, kind="prices", risk_free=0)
-        flags = DataFlags([str(path)], risk_free="0", time_zone="Asia/Tokyo")
-        flags.kind = type(flags.kind).prices
+        flags = DataFlags([str(path)], risk_free="0", kind=Kind.prices, time_zone="Asia/Tokyo")
         assert flags.load().returns["2020-02"] == pytest.approx(0.1)
         assert read_table(path, time_zone="UTC")["Close"]["2020-01"] == 110
         with pytest.raises(SettingsError, match="Asia/Tokyo"):

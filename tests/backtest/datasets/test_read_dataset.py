@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from backtest import DataError
+from backtest import DataError, SettingsError, datasets
+from backtest.cli.options import DataFlags, Timing
 from backtest.datasets import read_dataset
+from tests.support.goyal_file import write_goyal_file
 
 RETURNS = [0.02, -0.01, 0.03, 0.0]
 BILL = [0.001, 0.002, 0.003, 0.004]
@@ -193,3 +195,20 @@ class TestDaily:
         returns = spoil(pd.Series(0.001, self.days))
         with pytest.raises(DataError, match=message):
             read_dataset(saved({"return": returns}, returns.index), daily=True, risk_free=0)
+
+
+def test_timing_and_lags_reach_goyal_and_welchs_ratios(tmp_path):
+    path = write_goyal_file(tmp_path)
+    for settings in ({"timing": "as_filed"}, {"lags": {"E12": 2}}):
+        expected = datasets.goyal_welch(path, **settings).published()["ep"]
+        assert not expected.equals(datasets.goyal_welch(path).published()["ep"])
+        assert datasets.read_dataset(path, **settings).published()["ep"].equals(expected)
+    flags = DataFlags([str(path)], timing=Timing.as_filed)
+    assert flags.load().fingerprint == datasets.goyal_welch(path, timing="as_filed").fingerprint
+
+
+def test_timing_is_refused_where_it_would_do_nothing(write):
+    path = write("date,r,rf\n2000-01,0.01,0\n2000-02,-0.01,0\n")
+    for data in (None, [str(path)], ["sample", str(path)]):
+        with pytest.raises(SettingsError, match="--timing"):
+            DataFlags(data, timing=Timing.as_filed).load()
