@@ -24,7 +24,7 @@ def with_columns(data: Dataset, parts: Mapping[str, Feature | Regime]) -> Datase
 def with_leak(data: Dataset, leaked: pd.DataFrame) -> Dataset:
     """Add columns made with hindsight, marked as such, and let the signals read them."""
     names = list(map(str, leaked))
-    return data.join(leaked, 0, hindsight=names).release(*names)
+    return data.join(leaked, dict.fromkeys(names, 0), hindsight=names).release(*names)
 
 
 def recessions(data: Dataset) -> pd.Series[float]:
