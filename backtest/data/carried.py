@@ -69,7 +69,7 @@ class Cargo(Attribute):
     labels: pd.Index[Any] | None
 
     @classmethod
-    def of(cls, by_label: Mapping[Hashable, Carried], labels: pd.Index[Any] | None = None) -> Cargo:
+    def of(cls, by_label: Mapping[Any, Carried], labels: pd.Index[Any] | None = None) -> Cargo:
         cargo = cls("publication lags and hindsight marks")
         cargo.by_label, cargo.labels = by_label, labels
         return cargo

@@ -14,8 +14,9 @@ from backtest.data.marks import Marks, Rule
 
 def known_at(closes: Calendar, values: Floats, dated: Calendar, lag: int, rule: Rule) -> Floats:
     """At each close, the latest value published; or, of finer data, the latest period's worth."""
-    if lag == 0 and dated == closes:
-        return values.copy()
+    first = (closes.first_end - lag - dated.first_end) // dated.months
+    if dated.months == closes.months and 0 <= first <= dated.length - closes.length:
+        return values[first : first + closes.length].copy()
     latest = (closes.ends - lag - dated.first_end) // dated.months
     count = 1 if rule == "last" else max(1, closes.months // dated.months)
     rows = latest[:, None] - np.arange(count)

@@ -27,6 +27,10 @@ Table = TypeVar("Table", pd.DataFrame, "pd.Series[float]")
 class _Siblings(Attribute):
     columns: Mapping[str, Column]
 
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        # Saved returns should not bring a whole dataset with them.
+        return str, (str(self),)
+
 
 def lending(table: Table, columns: Mapping[str, Column]) -> Table:
     """``table``, remembering the columns of the dataset that it came from."""

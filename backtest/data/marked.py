@@ -17,7 +17,7 @@ from backtest.data.carried import KEY, NOTHING, Cargo, Carried, Carrier, cargo_o
 _TABLES = (pd.Series, pd.DataFrame)
 
 
-def marked(frame: pd.DataFrame, carried: Mapping[Hashable, Carried]) -> pd.DataFrame:
+def marked(frame: pd.DataFrame, carried: Mapping[Any, Carried]) -> pd.DataFrame:
     table = MarkedFrame(frame)
     table.attrs = {**frame.attrs, KEY: Cargo.of(carried, table.columns)}
     return table
@@ -102,9 +102,9 @@ class _Marked(Carrier):
 
 
 def _plain(table: Any) -> Any:
-    if not isinstance(table, _Marked):
-        return table
-    return pd.Series(table) if isinstance(table, pd.Series) else pd.DataFrame(table)
+    if isinstance(table, MarkedSeries):
+        return pd.Series(table)
+    return pd.DataFrame(table) if isinstance(table, MarkedFrame) else table
 
 
 def _subclassed(table: Any) -> Any:
@@ -117,7 +117,7 @@ def _is_column(table: Any, frame: pd.DataFrame) -> bool:
     return isinstance(table, pd.Series) and table.name in frame.columns
 
 
-class MarkedSeries(_Marked, pd.Series):  # type: ignore[type-arg,misc]
+class MarkedSeries(_Marked, pd.Series):  # type: ignore[misc]
     @property
     def _constructor(self) -> Callable[..., Any]:
         return _constructor(MarkedSeries, self)
@@ -133,7 +133,7 @@ class MarkedSeries(_Marked, pd.Series):  # type: ignore[type-arg,misc]
                 _absorb(self, other)
 
 
-class MarkedFrame(_Marked, pd.DataFrame):  # type: ignore[misc]
+class MarkedFrame(_Marked, pd.DataFrame):
     @property
     def _constructor(self) -> Callable[..., Any]:
         return _constructor(MarkedFrame, self)
@@ -178,7 +178,7 @@ class _Windows:
         return _Windows(self._windows[key], self._table[key])
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._windows)
+        yield from self._windows
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(object.__getattribute__(self, "_windows"), name)

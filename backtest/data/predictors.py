@@ -107,7 +107,7 @@ class Predictors:
         return columns
 
 
-Joinable = Predictors | pd.DataFrame | pd.Series  # type: ignore[type-arg]
+Joinable = Predictors | pd.DataFrame | pd.Series
 
 
 def as_predictors(given: Joinable, originals: Iterable[Column]) -> Predictors:

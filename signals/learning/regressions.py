@@ -97,7 +97,12 @@ def _survey(data: Dataset, survey: Variable, role: str) -> pd.Series[float]:
         if survey not in data.lags:
             raise DataError(f"{role}: {unknown_name('predictor', survey, data.lags)}")
         survey = data.predictors[survey]
-    closes = data.calendar
+    closes, asked = data.calendar, getattr(survey, "index", None)
+    if isinstance(asked, pd.DatetimeIndex) and (asked.day > 1).any() and asked.tz is None:
+        asked = asked.to_period("M")
+    if isinstance(asked, pd.PeriodIndex):
+        # A month here is when the survey was asked, never the first of a longer period.
+        survey = survey.set_axis(asked.asfreq("D", "end"))
     dated, _, values = on_calendar(survey, role)
     answers = known_at(closes, values[:, 0], dated, 0, "last")
     answers[(closes.ends - dated.first_end) % dated.months >= closes.months] = np.nan

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 
 import pandas as pd
 
@@ -63,7 +62,7 @@ def _stem(name: object) -> str:
 def split(block: Block, columns: list[int], names: list[str]) -> list[Block]:
     """One block for each date column. A series may run on below the block's last row."""
     sheet, top, parts = block.sheet, block.positions[0], []
-    for start, stop in pairwise([*columns, None]):
+    for start, stop in zip(columns, [*columns[1:], None], strict=True):
         left = 0 if start == columns[0] else start
         given = block.header[left:stop]
         header = [name * bool(cell_text(c)) for c, name in zip(given, names[left:], strict=False)]

@@ -71,6 +71,12 @@ def test_the_start_applies_to_every_outcome():
     assert found.periods.tolist() == [120, 120, 120]
 
 
+def test_a_survey_asked_each_january_and_july_stays_there():
+    asked = SURVEY[SURVEY.index.month % 6 == 1]
+    row = belief_regressions(DATA, FEATURE, long_term=asked, draws=0).iloc[1]
+    assert row.coefficient == pytest.approx(ols(asked.reindex(BELIEF.index)).params.iloc[1])
+
+
 def test_a_publication_lag_does_not_move_a_survey_from_when_it_was_asked():
     as_column = belief_regressions(DATA.join(SURVEY, lags=2), FEATURE, expected="survey", draws=0)
     as_series = belief_regressions(DATA, FEATURE, expected=SURVEY, draws=0)
