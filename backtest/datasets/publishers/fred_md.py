@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from backtest.data.predictors import Predictors
-from backtest.datasets.publishers.fred import fred_table
+from backtest.datasets.publishers.fred import fred_table, is_hindsight
 from backtest.datasets.reading.cells import FilePath, Row
 from backtest.datasets.reading.dates import cell_text
 from backtest.datasets.reading.layout import cell_at
@@ -40,26 +42,76 @@ _GROUPS = {
 # Whether a code takes logs, and how many differences. Code 7 differences the growth rate.
 _CODES = {"1": (False, 0), "2": (False, 1), "3": (False, 2), "4": (True, 0), "5": (True, 1)}
 _CODES |= {"6": (True, 2), "7": (False, 1)}
+# The longest lags that vintages show, for a file that does not show its own. Other series take 1.
+_LATE = "CMRMTSPLx ACOGNO BUSINVx ISRATIOx NONREVSL CONSPI DTCOLNVHFNM DTCTHFNM HWI HWIURATIO"
+_USUAL_LAGS = dict.fromkeys(map(key, _LATE.split()), 2) | {"spdivyield": 4, "spperatio": 5}
+# A series that ends longer than this before the others has been discontinued, and is not late.
+_LONGEST_LAG = 12
+_GUESS = "The publication lag is a guess, because the end of the FRED-MD file does not show it."
 
 
 def fred_md(source: FilePath = "fred-md", *, transform: bool = True) -> Predictors:
     """A vintage's series, each made stationary by its own code unless ``transform`` is off.
 
-    All are published a month late. ``groups`` lists them by theme: output, labor, housing,
-    consumption, money, interest_rates, exchange_rates, prices and stock_market.
+    A series is published a month late, and one more for each month that it lacks at the end of
+    the file. ``groups`` lists the series by theme: output, labor, housing, consumption, money,
+    interest_rates, exchange_rates, prices and stock_market.
     """
     table = fred_table(path_of(source))
+    known = as_filed(table)
+    if not transform:
+        return known
+    codes = _codes(table)
+    series = {name: _transformed(values, codes[name]) for name, values in known.frame.items()}
+    return replace(known, frame=pd.DataFrame(series))
+
+
+def as_filed(table: Table) -> Predictors:
+    """The untransformed series, with their lags and groups."""
+    _check_names(table)
     frame = without_gaps(table.frame)
-    if transform:
-        codes = _codes(table)
-        frame = pd.DataFrame({name: _transformed(frame[name], codes[name]) for name in frame})
     members = {group: set(map(key, names.split())) for group, names in _GROUPS.items()}
     groups = {
         group: found
         for group, keys in members.items()
         if (found := tuple(str(name) for name in frame if key(name) in keys))
     }
-    return Predictors(frame, 1, groups=groups, source=f"FRED-MD, {table.place}")
+    shown = _lags_shown(frame[[name for group in groups.values() for name in group]])
+    guessed = {name: _USUAL_LAGS.get(key(name), 1) for name in map(str, frame) if name not in shown}
+    return Predictors(
+        frame,
+        shown | guessed,
+        tuple(filter(is_hindsight, guessed)),
+        groups=groups,
+        source=f"FRED-MD, {table.place}",
+        notes=dict.fromkeys(guessed, _GUESS),
+    )
+
+
+def _lags_shown(series: pd.DataFrame) -> dict[str, int]:
+    """The lags by the file's ragged end. A copy that was cut short or filled in has none."""
+    present = series.notna().to_numpy()
+    if not present.any():
+        return {}
+    lacking = np.where(present.any(axis=0), present[::-1].argmax(axis=0), np.inf)
+    lags = zip(map(str, series), 1 + lacking - lacking.min(), strict=True)
+    shown = {name: int(lag) for name, lag in lags if lag <= _LONGEST_LAG}
+    # One series with a gap does not make a ragged end: the slow ones must be behind too.
+    slow = [lag > 1 for name, lag in shown.items() if key(name) in _USUAL_LAGS]
+    return shown if (2 * sum(slow) >= len(slow) and max(shown.values()) > 1) else {}
+
+
+def _check_names(table: Table) -> None:
+    """A name that is missing from the header moves every later name onto another series."""
+    block = table.block
+    for column in range(block.date_column + 1, len(table.names)):
+        unnamed = not cell_text(cell_at(block.header, column))
+        if unnamed and any(cell_text(cell_at(row, column)) for row in block.rows):
+            raise DataError(
+                f"{table.place}: column {column + 1} has data but no name. If a name is missing "
+                "from the header, those after it label the wrong series. Get a corrected file, "
+                "or put the name in."
+            )
 
 
 def code_rows(table: Table) -> list[Row]:

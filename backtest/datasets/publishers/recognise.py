@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from backtest.data.predictors import Predictors
@@ -31,9 +32,13 @@ def predictors_in(table: Table, source: FilePath) -> Predictors:
 
 
 def plain(table: Table) -> Predictors:
-    """The columns as they are. Some series are hindsight in whichever file they were pasted."""
+    """The columns as they are. Some series keep their timing in whichever role a file is read."""
+    if fred_md.code_rows(table):
+        return replace(fred_md.as_filed(table), frame=table.frame)
     names = list(map(str, table.frame))
     hindsight = [name for name in names if fred.is_hindsight(name)]
+    lags = {}
     if sentiment.is_sentiment(table):
         hindsight += filter(sentiment.is_hindsight, names)
-    return Predictors(table.frame, hindsight=tuple(hindsight), source=table.place)
+        lags = sentiment.lags_of(names)
+    return Predictors(table.frame, lags, tuple(hindsight), source=table.place)

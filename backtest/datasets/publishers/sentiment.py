@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from backtest.data.predictors import Predictors
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.tables import Table, tables_in
@@ -39,7 +41,7 @@ def sentiment(source: FilePath = "sentiment") -> Predictors:
     groups = {"proxies": _PROXIES, "macro": _MACRO}
     return Predictors(
         frame,
-        {name: lag for name, lag in _LAGS.items() if name in frame},
+        lags_of(map(str, frame)),
         tuple(filter(is_hindsight, map(str, frame))),
         {"nipo": "sum"} if "nipo" in frame else {},
         {group: members for group, members in groups.items() if set(members) <= set(frame)},
@@ -49,6 +51,10 @@ def sentiment(source: FilePath = "sentiment") -> Predictors:
 
 def is_sentiment(table: Table) -> bool:
     return table.has("SENT", "pdnd", "nipo")
+
+
+def lags_of(names: Iterable[str]) -> dict[str, int]:
+    return {name: _LAGS[name.casefold()] for name in names if name.casefold() in _LAGS}
 
 
 def is_hindsight(name: str) -> bool:

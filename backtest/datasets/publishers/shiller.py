@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from backtest.data.predictors import Predictors
+from backtest.datasets.publishers.fred import GUESSED_LAG
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.tables import Table, key, tables_in
 from backtest.datasets.sources import path_of
@@ -40,7 +41,8 @@ def shiller(source: FilePath = "shiller") -> Predictors:
         if key(name) in _SERIES or key(name).rstrip("0123456789") not in _LEFT_OUT
     }
     frame = table.frame[list(kept)].set_axis([name for name, _ in kept.values()], axis=1)
-    return Predictors(frame, dict(kept.values()), source=f"Shiller, {table.place}")
+    notes = {name: GUESSED_LAG for name in kept if key(name) not in _SERIES}
+    return Predictors(frame, dict(kept.values()), source=f"Shiller, {table.place}", notes=notes)
 
 
 def is_shiller(table: Table) -> bool:

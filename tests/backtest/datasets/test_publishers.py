@@ -145,7 +145,8 @@ def test_fred_md_codes(write, ending):
     assert_allclose(panel.frame["INDPRO"], [NAN, 0.019803, -0.009852], atol=5e-7)
     last = [101, -1, -3, np.log(101), np.log(101 / 102), np.log(101 * 100 / 102**2)]
     assert_allclose(panel.frame.iloc[-1], [*last, 101 / 102 - 1.02, 101])
-    assert (panel.lags, panel.groups) == (1, {"output": ("INDPRO",), "money": ("AMBSL",)})
+    assert panel.groups == {"output": ("INDPRO",), "money": ("AMBSL",)}
+    assert set(panel.lags.values()) == {1}
 
 
 def test_fred_md_needs_sound_codes(write):
