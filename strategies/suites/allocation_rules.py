@@ -60,7 +60,7 @@ _MOREIRA_MUIR = {"Managed market: alpha (% a year)": 4.86, "Managed market: beta
 
 
 def rules(risk_aversion: float, cost: float) -> dict[str, Allocation]:
-    """Each has its default settings, apart from the investor's risk aversion and cost."""
+    """Each rule has its default settings, apart from the investor's risk aversion and cost."""
     plain = MeanVariance(risk_aversion=risk_aversion)
     return {
         PLAIN: plain,
@@ -129,7 +129,7 @@ def build(request: Request) -> Report:
     return suite_report(
         request,
         comparison,
-        f"Allocation rules, {first.record.market.calendar}",
+        f"Rules compared, {first.record.market.calendar}",
         _answer(comparison, lead),
         [
             Section("Rules by forecasts", parts),
@@ -223,7 +223,7 @@ def _alpha_and_beta(managed: pd.Series[float], market: pd.Series[float]) -> tupl
 
 suite = Suite(
     "allocation-rules",
-    "Thirteen allocation rules on four forecasts, and seven estimates of risk, after costs.",
+    "Thirteen rules on four forecasts, and seven estimates of risk, after costs.",
     build,
     {"start": "1947-01", "end": None, "cost": 0.005, "borrowing_spread": 0.0, "risk_aversion": 3.0},
 )

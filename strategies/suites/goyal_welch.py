@@ -9,6 +9,7 @@ from backtest import Dataset, Report, Section, Signal, Suite, Table, datasets
 from backtest.extending import LEVEL, Request, beside, charts, comparison_table, costs, p_text
 from signals import Combination, Regression
 from strategies import BuyAndHold
+from strategies.suites.real_time import line_up_section
 from strategies.suites.shared import suite_report, timed
 
 # The sign that theory gives each slope.
@@ -39,11 +40,12 @@ def classic_signals(*, restricted: bool = False, target: str = "simple") -> dict
 
 
 def build(request: Request) -> Report:
-    data = datasets.goyal_welch(request.data)
+    data = datasets.goyal_welch(request.data, timing="as_filed")
     free, restricted = classic_signals(), classic_signals(restricted=True)
     signals = free | {f"{name}, restricted": signal for name, signal in restricted.items()}
     line_up = {**timed(signals), "buy and hold": BuyAndHold()}
     comparison = request.compare(line_up, data, **request.options)
+    real_time = request.compare(line_up, datasets.goyal_welch(request.data), **request.options)
     summary = comparison.summary()
     scores = ["r2_oos", "clark_west_p", "cer_gain"]
     own = summary.loc[list(free), scores]
@@ -59,9 +61,10 @@ def build(request: Request) -> Report:
         request,
         comparison,
         f"The classic predictors, {first.record.market.calendar}",
-        _answer(own, limited, costs(first)),
+        [*_answer(own, limited, costs(first)), _in_real_time(real_time.summary())],
         [
             Section("Accuracy and value", [accuracy]),
+            line_up_section(comparison, real_time),
             Section("Beside the published figures", [_beside_published(data)]),
             Section("As strategies", [strategies], appendix=not request.entries),
             charts(comparison, request.entries),
@@ -85,6 +88,16 @@ def _answer(free: pd.DataFrame, restricted: pd.DataFrame, terms: str) -> list[st
         f"(Clark-West {p_text(pooled['clark_west_p'])}) and a CER gain of "
         f"{pooled['cer_gain']:+.2%} a year, {terms}.",
     ]
+
+
+def _in_real_time(scores: pd.DataFrame) -> str:
+    r2, gain = scores["r2_oos"], scores["cer_gain"]
+    return (
+        "Those figures date dividends and earnings as filed, like the literature. In real time "
+        f"{(r2[list(CLASSIC)] > 0).sum()} of the {len(CLASSIC)} forecast better, and the mean "
+        f"forecast has an R² of {r2['combination']:+.2%} and a CER gain of "
+        f"{gain['combination']:+.2%}."
+    )
 
 
 def _beside_published(data: Dataset) -> Table:

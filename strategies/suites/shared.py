@@ -1,4 +1,4 @@
-"""What every suite does alike: find its files, time its signals, and frame its report."""
+"""Helpers with which every suite finds its files, builds its strategies and writes its report."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from strategies import MeanVariance
 
 
 def at_hand(source: str) -> bool:
-    """Whether a file that must be fetched by hand has been."""
+    """Whether there is a local copy of a source's file."""
     return bool(local_copies(source_named(source)))
 
 
@@ -63,7 +63,7 @@ def suite_report(
     cautions: Iterable[str] = (),
     settings: Mapping[str, str] | None = None,
 ) -> Report:
-    """Adds how the user's entries did, the strategies' own cautions, and the settings."""
+    """A suite's report, with how the user's entries did, the runs' cautions and the settings."""
     entered = [
         f'Your entry "{name}", taken alone: {briefly(comparison[name])}' for name in request.entries
     ]

@@ -10,15 +10,15 @@ import pandas as pd
 from backtest import Comparison, Dataset, Result, Section, datasets
 from backtest.extending import comparison_table, style
 from signals import Feature, Regime
-from signals.features.series import full_sample
+from signals.features.series import real_time
 
 LEAK_NOTE = "A row marked LEAK uses information that no investor had. It is not a backtest."
 HINDSIGHT_SCORES = ["r2_oos", "clark_west_p", "cer_gain"]
 
 
 def with_columns(data: Dataset, parts: Mapping[str, Feature | Regime]) -> Dataset:
-    """Add features that never revise their past, so that a later cut loses no warm-up."""
-    return data.join(pd.DataFrame({k: full_sample(part, data) for k, part in parts.items()}), 0)
+    """Add features as they were known at each close, so that a later cut loses no warm-up."""
+    return data.join(pd.DataFrame({k: real_time(part, data) for k, part in parts.items()}), 0)
 
 
 def with_leak(data: Dataset, leaked: pd.DataFrame) -> Dataset:

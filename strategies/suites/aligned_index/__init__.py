@@ -8,7 +8,8 @@ from backtest import Comparison, Report, Suite
 from backtest.extending import Request, charts, costs, p_text
 from strategies import BuyAndHold
 from strategies.suites.aligned_index import in_sample, out_of_sample, published
-from strategies.suites.aligned_index.study import VINTAGE, Study, line_up
+from strategies.suites.aligned_index.inputs import VINTAGE, AlignedInputs, line_up
+from strategies.suites.real_time import line_up_section
 from strategies.suites.shared import other_months, stand_in, suite_report, timed
 from strategies.suites.states import economic_value
 
@@ -22,25 +23,29 @@ _CAUTIONS = (
 
 
 def build(request: Request) -> Report:
-    study = Study.of(request)
+    inputs = AlignedInputs.of(request, "as_filed")
     strategies = {**timed(line_up()), "buy and hold": BuyAndHold()}
-    comparison = request.compare(strategies, study.data, **study.settings)
-    main, by_phase = out_of_sample.accuracy(study, comparison)
-    leaks = out_of_sample.hindsight_scores(study, comparison)
+    comparison = request.compare(strategies, inputs.data, **inputs.settings)
+    real_time = request.compare(
+        strategies, AlignedInputs.of(request, "published").data, **inputs.settings
+    )
+    main, by_phase = out_of_sample.accuracy(inputs, comparison)
+    leaks = out_of_sample.hindsight_scores(inputs, comparison)
     return suite_report(
         request,
         comparison,
         f"The aligned economic index, {comparison['buy and hold'].record.market.calendar}",
-        _answer(comparison, leaks),
+        [*_answer(comparison, leaks), _in_real_time(real_time)],
         [
             main,
+            line_up_section(comparison, real_time),
             economic_value(comparison),
             out_of_sample.hindsight(leaks),
             by_phase,
-            out_of_sample.other_states(study),
-            out_of_sample.forecasts(study, comparison),
+            out_of_sample.other_states(inputs),
+            out_of_sample.forecasts(inputs, comparison),
             charts(comparison, request.entries),
-            in_sample.section(study),
+            in_sample.section(inputs),
         ],
         [*other_months(comparison, published.MONTHS), *stand_in(request, VINTAGE), *_CAUTIONS],
     )
@@ -59,8 +64,9 @@ def _answer(comparison: Comparison, leaks: Any) -> list[str]:
     leaked = leaks.loc[out_of_sample.FULL_SAMPLE_WEIGHTS].xs("r2_oos", level=1, axis=1)
     gains = scores["cer_gain"]
     return [
-        f"In real time the index {'reaches' if reached else 'falls short of'} its published "
-        f"accuracy. Its out-of-sample R² is {own('one state', 'levels'):+.2%} with one state and "
+        "With weights fitted on past returns alone, the index "
+        f"{'reaches' if reached else 'falls short of'} its published accuracy. "
+        f"Its out-of-sample R² is {own('one state', 'levels'):+.2%} with one state and "
         f"{own('switching', 'levels'):+.2%} with switching, where the paper reports {one:.2f}% and "
         f"{switching:.2f}%.",
         "With the persistent predictors in changes, not levels, it is "
@@ -69,11 +75,20 @@ def _answer(comparison: Comparison, leaks: Any) -> list[str]:
         f"With weights fitted on the whole sample, which is a leak, the switching model has "
         f"{leaked.loc['switching', 'levels']:+.2%} in levels and "
         f"{leaked.loc['switching', 'changes']:+.2%} in changes.",
-        f"To a mean-variance investor the real-time switching model is worth "
+        f"To a mean-variance investor the switching model without that leak is worth "
         f"{gains['PLS, switching, levels']:+.2%} a year in levels and "
         f"{gains['PLS, switching, changes']:+.2%} in changes over the historical mean, "
         f"{costs(comparison['buy and hold'])}.",
     ]
+
+
+def _in_real_time(real_time: Comparison) -> str:
+    r2 = real_time.summary()["r2_oos"]
+    return (
+        "All those figures date dividends and earnings as filed, like the paper. In real time the "
+        f"switching model has an R² of {r2['PLS, switching, levels']:+.2%} in levels and "
+        f"{r2['PLS, switching, changes']:+.2%} in changes."
+    )
 
 
 suite = Suite(

@@ -13,22 +13,22 @@ from backtest.insample import Fit
 from signals import PCA, PLS
 from signals.features.series import full_sample
 from strategies.suites.aligned_index import published
-from strategies.suites.aligned_index.study import METHODS, MODELS, READINGS, Study
+from strategies.suites.aligned_index.inputs import METHODS, MODELS, READINGS, AlignedInputs
 from strategies.suites.states import draw_shaded
 
 _TERMS = {"index in state 0": "slope, up", "index in state 1": "slope, down"}
 _TERMS |= {"index": "slope", "state 1": "shift, down"}
 
 
-def section(study: Study) -> Section:
-    data, phases = study.data, study.phases()
+def section(inputs: AlignedInputs) -> Section:
+    data, phases = inputs.data, inputs.phases()
     fits: dict[Any, Fit] = {}
     for reading, method in track(list(product(READINGS, METHODS)), "In sample"):
         index = {"index": _index(method, READINGS[reading], data)}
         for model, regime in MODELS.items():
             fits[reading, method, model] = insample.regression(
                 data, index, regime=regime, joint=regime is not None, standardize=True,
-                draws=study.options["draws"],
+                draws=inputs.options["draws"],
             )  # fmt: skip
     names = ["reading", "method", "model"]
     adjusted = pd.Series({key: 100 * fit.adjusted_r2 for key, fit in fits.items()})
@@ -58,7 +58,7 @@ def section(study: Study) -> Section:
         note=HINDSIGHT,
     )
     return Section(
-        "In sample: not backtests", [explained, slopes, by_state, _chart(study)], appendix=True
+        "In sample: not backtests", [explained, slopes, by_state, _chart(inputs)], appendix=True
     )
 
 
@@ -70,8 +70,8 @@ def _index(method: str, columns: tuple[str, ...], data: Dataset) -> Any:
     return mean.set_axis(pd.PeriodIndex(mean.index) - 1)
 
 
-def _chart(study: Study) -> Chart:
-    data, recession = study.data, study.phases()["recession"]
+def _chart(inputs: AlignedInputs) -> Chart:
+    data, recession = inputs.data, inputs.phases()["recession"]
     series = {
         f"Index in {name}": _index("PLS", columns, data) for name, columns in READINGS.items()
     }

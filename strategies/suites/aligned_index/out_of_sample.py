@@ -1,4 +1,4 @@
-"""The backtests of the aligned-index suite, and the leaks that they are set beside."""
+"""The backtests of the aligned-index suite, and the same backtests with leaks."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from signals import PLS, InvertedCurve, MarkovRegime, Regression
 from signals.features.series import full_sample
 from signals.indices.weights import weights_chart
 from strategies.suites.aligned_index import published
-from strategies.suites.aligned_index.study import (
+from strategies.suites.aligned_index.inputs import (
     METHODS,
     MODELS,
     READINGS,
     SPREADS,
-    Study,
+    AlignedInputs,
     forecast,
 )
 from strategies.suites.states import (
@@ -38,7 +38,7 @@ _ROWS = pd.MultiIndex.from_product(
 _STATE_LENGTHS = range(3, 13)
 
 
-def accuracy(study: Study, comparison: Comparison) -> tuple[Section, Section]:
+def accuracy(inputs: AlignedInputs, comparison: Comparison) -> tuple[Section, Section]:
     results = [comparison[f"{method}, {model}, {reading}"] for reading, method, model in _ROWS]
     scores = pd.DataFrame([result.summary() for result in results], _ROWS)
     overall = beside(
@@ -48,7 +48,7 @@ def accuracy(study: Study, comparison: Comparison) -> tuple[Section, Section]:
         note="Log excess returns. Changes: first differences of the ten persistent predictors.",
     )
     overall.frame["clark_west_p"] = scores["clark_west_p"]
-    phases = study.phases()
+    phases = inputs.phases()
     within = pd.DataFrame([r2_within(result, phases) for result in results], _ROWS)
     theirs = pd.DataFrame([published.R2_BY_STATE.get(row[1:], {}) for row in _ROWS], _ROWS)
     tables = [
@@ -63,14 +63,14 @@ def accuracy(study: Study, comparison: Comparison) -> tuple[Section, Section]:
         "it matters which returns they have seen. Here they have seen only the past. The section "
         "on hindsight shows the same index with weights from the whole sample."
     )
-    return Section("Real-time accuracy", [overall, gap]), Section(
+    return Section("Out-of-sample accuracy", [overall, gap]), Section(
         "By phase and state", tables, appendix=True
     )
 
 
-def hindsight_scores(study: Study, comparison: Comparison) -> pd.DataFrame:
-    """The PLS index in real time and with each leak: a row per variant and model."""
-    data, markov = study.data, MarkovRegime("tms")
+def hindsight_scores(inputs: AlignedInputs, comparison: Comparison) -> pd.DataFrame:
+    """The scores of the PLS index without and with each leak, by variant and model."""
+    data, markov = inputs.data, MarkovRegime("tms")
     leaks = {
         "smoothed": full_sample(markov, data),
         "recession": recessions(data),
@@ -82,19 +82,19 @@ def hindsight_scores(study: Study, comparison: Comparison) -> pd.DataFrame:
     scores = {}
     for reading, columns in track(READINGS.items(), "Hindsight"):
         unlagged = ["infl_unlagged" if name == "infl" else name for name in columns]
-        results = {("Real time", model): comparison[f"PLS, {model}, {reading}"] for model in MODELS}
+        results = {("Baseline", model): comparison[f"PLS, {model}, {reading}"] for model in MODELS}
         for model, regime in MODELS.items():
             fixed = Regression(f"index_in_{reading}", regime=regime, target="log")
-            results[FULL_SAMPLE_WEIGHTS, model] = study.run(fixed, leaky)
+            results[FULL_SAMPLE_WEIGHTS, model] = inputs.run(fixed, leaky)
         for model, regime in MODELS.items():
             early = forecast("PLS", unlagged, regime)
-            results["LEAK: inflation unlagged", model] = study.run(early, leaky)
+            results["LEAK: inflation unlagged", model] = inputs.run(early, leaky)
         for name, state in (
-            ("Real time, Markov states of the spread", markov),
+            ("Markov states of the spread, filtered", markov),
             ("LEAK: those states smoothed", "smoothed"),
             ("LEAK: NBER recessions as states", "recession"),
         ):
-            results[name, "switching"] = study.run(forecast("PLS", columns, state), leaky)
+            results[name, "switching"] = inputs.run(forecast("PLS", columns, state), leaky)
         rows = {name: result.summary()[HINDSIGHT_SCORES] for name, result in results.items()}
         scores[reading] = pd.DataFrame(rows).T
     return pd.concat(scores, axis=1).rename_axis(["variant", "model"])
@@ -106,13 +106,15 @@ def hindsight(scores: pd.DataFrame) -> Section:
     )
 
 
-def other_states(study: Study) -> Section:
+def other_states(inputs: AlignedInputs) -> Section:
     rows = {}
     for spread, months in track(list(product(SPREADS, _STATE_LENGTHS)), "Other states"):
-        data = study.cut(with_columns(study.whole, {"state": InvertedCurve(spread, months=months)}))
+        data = inputs.cut(
+            with_columns(inputs.whole, {"state": InvertedCurve(spread, months=months)})
+        )
         row = rows[SPREADS[spread], months] = {("down months", ""): data.predictors["state"].sum()}
         for reading, method in product(READINGS, METHODS):
-            result = study.run(forecast(method, READINGS[reading], "state"), data)
+            result = inputs.run(forecast(method, READINGS[reading], "state"), data)
             row[reading, method] = 100 * result.summary()["r2_oos"]
     table = Table(
         "Switching models by spread and state length",
@@ -124,8 +126,8 @@ def other_states(study: Study) -> Section:
     return Section("Other definitions of the down state", [table], appendix=True)
 
 
-def forecasts(study: Study, comparison: Comparison) -> Section:
-    down = study.phases()["down"]
+def forecasts(inputs: AlignedInputs, comparison: Comparison) -> Section:
+    down = inputs.phases()["down"]
     correlations, parts = {}, []
     for reading in READINGS:
         results = {m: comparison[f"{m}, switching, {reading}"] for m in ("PLS", "Combination")}

@@ -104,9 +104,9 @@ def _line_up(group: Entries) -> dict[str, Timing]:
 
 
 def _without_costs(result: Result) -> Result:
-    """The same weights settled again, which spares refitting every signal."""
+    """The result of the same weights at no cost, without refitting the signal."""
     record = result.record
     market = replace(record.market, cost=0 * record.market.cost)
-    own, passive = (Ledger.of(one.weights, market) for one in (record.ledger, record.passive))
+    own, benchmark = (Ledger.of(one.weights, market) for one in (record.ledger, record.passive))
     rival = None if record.rival is None else Ledger.of(record.rival.weights, market)
-    return Result(replace(record, market=market, ledger=own, passive=passive, rival=rival))
+    return Result(replace(record, market=market, ledger=own, passive=benchmark, rival=rival))

@@ -33,11 +33,11 @@ from signals import (
     Switch,
 )
 from signals.features.experience import real_growth
-from strategies.suites.aligned_index.study import READINGS
+from strategies.suites.aligned_index.inputs import READINGS
 from strategies.suites.goyal_welch import CLASSIC, classic_signals
-from strategies.suites.model_priors.study import PRINTED
+from strategies.suites.model_priors.backtests import PRINTED
 from strategies.suites.predictable_portfolio import groups
-from strategies.suites.sentiment_regimes.study import TRENDS
+from strategies.suites.sentiment_regimes.inputs import TRENDS
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ _TIE = 1e-12
 _CAUTIONS = (
     "The adjusted p-values allow for the strategies on this board, not for the many that "
     "researchers tried on the same history before publishing these.",
-    "The data are revised series, and of the classic 14 only inflation has a publication lag. "
-    "Earnings, for one, were reported months after the date that the file gives them.",
+    "Inflation, dividends and earnings are used from when they were published, one, three and six "
+    "months after their dates. The values are revised ones: the first releases were different.",
 )
 
 
@@ -51,13 +51,13 @@ def build(request: Request) -> Report:
 
 
 def _answer(leads: pd.DataFrame, gains: pd.DataFrame, accuracy: pd.DataFrame) -> list[str]:
-    rivals = leads.drop(HOLD)
-    net, free = pd.DataFrame(rivals[NET]), pd.DataFrame(rivals[FREE])
+    entries = leads.drop(HOLD)
+    net, free = pd.DataFrame(entries[NET]), pd.DataFrame(entries[FREE])
     ahead, ahead_free = ((found["lead"] > _TIE).sum() for found in (net, free))
     over_holding = "leads buy-and-hold in certainty-equivalent return (CER) after costs"
     return [
         _survival(net, over_holding, " a year"),
-        f"{ahead} of the {len(rivals)} lead buy-and-hold after costs, and {ahead_free} without "
+        f"{ahead} of the {len(entries)} lead buy-and-hold after costs, and {ahead_free} without "
         f"them. Leads that survive at {LEVEL:.0%}: {_survivors(net)} after costs, and "
         f"{_survivors(free)} without.",
         _survival(

@@ -119,11 +119,11 @@ def _earlier(path: Path, data: Dataset) -> Dataset | None:
         return None
     # These prices are monthly averages: no use for trading, but good enough for a long mean.
     returns = (frame["price"] + frame["d12"] / 12) / frame["price"].shift() - 1
-    return real_growth(Dataset(returns, 0.0, frame, {"infl": data.lags["infl"]}))
+    return real_growth(Dataset(returns, 0.0, frame, {name: data.lags[name] for name in frame}))
 
 
 def _experienced(column: str, gain: float, earlier: Dataset | None) -> ExperiencedGrowth:
-    """Investors who arrive with the experience of earlier years, or else wait to gather some."""
+    """Beliefs that start from the earlier years' experience, or else after five years of data."""
     fresh = ExperiencedGrowth(column, gain=gain, per_months=3, start="flat")
     if earlier is None:
         return replace(fresh, min_periods=_SETTLED)

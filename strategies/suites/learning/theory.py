@@ -107,7 +107,7 @@ def _r2(economy: ConstantPremium, years: int, random: np.random.Generator) -> fl
 
 
 def _slope_across(economy: ConstantPremium, histories: int, random: np.random.Generator) -> float:
-    """With full memory the slope changes with the date, so it is measured at one."""
+    """The slope across histories at one date, since with full memory it changes over time."""
     solution = economy.learning()
     beliefs = random.normal(solution.growth, solution.belief_spread, histories)
     start = np.array([beliefs, np.full(histories, solution.gain)])
@@ -116,7 +116,10 @@ def _slope_across(economy: ConstantPremium, histories: int, random: np.random.Ge
 
 
 def _distant_slope(economy: FadingMemory, quarters: int, random: np.random.Generator) -> float:
-    """That dividend's log price, over today's dividend, moves one for one with the second state."""
+    """The slope on the belief of the return on the most distant dividend.
+
+    The log of its price over today's dividend moves one for one with the economy's second state.
+    """
     solution = economy.learning()
     paths = solution.run(solution.start(random)[:, None], random.standard_normal((2, 1, quarters)))
     excess = paths.payout_growth + np.diff(paths.states[1]) - paths.log_bill

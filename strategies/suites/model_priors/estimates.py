@@ -9,8 +9,8 @@ import pandas as pd
 
 from backtest import Dataset, Section, Table
 from strategies.suites.model_priors import published
+from strategies.suites.model_priors.backtests import FREQUENCIES, MONTHS, PRINTED, PriorBacktests
 from strategies.suites.model_priors.layout import DIFFERENCE, OURS, PUBLISHED
-from strategies.suites.model_priors.study import FREQUENCIES, MONTHS, PRINTED, Study
 
 _FIT = ["1 / variance", "R², %"]
 _IN_THE_DATA = (
@@ -20,14 +20,14 @@ _IN_THE_DATA = (
 )
 
 
-def table_1(study: Study) -> Section:
-    parts = [in_the_data(study), in_the_economies(study)]
+def table_1(backtests: PriorBacktests) -> Section:
+    parts = [in_the_data(backtests), in_the_economies(backtests)]
     return Section("The regression in the data and in the economies", parts)
 
 
-def in_the_data(study: Study) -> Table:
+def in_the_data(backtests: PriorBacktests) -> Table:
     sample = {
-        key: (_in_sample(study.data(key[0]), key[1].split("-")[0]), row)
+        key: (_in_sample(backtests.data(key[0]), key[1].split("-")[0]), row)
         for key, row in published.TABLE_1.items()
     }
     columns = ["intercept", "s.e. of intercept", "slope", "s.e. of slope", *_FIT]
@@ -35,18 +35,22 @@ def in_the_data(study: Study) -> Table:
     return Table("Table 1: in the data", frame, note=_IN_THE_DATA)
 
 
-def in_the_economies(study: Study) -> Table:
+def in_the_economies(backtests: PriorBacktests) -> Table:
     models = {}
     for name, printed in PRINTED.items():
         for frequency in FREQUENCIES:
             months = MONTHS[frequency]
-            fit = printed.economy.regression("dp", months=months, target="log", **study.simulation)
+            fit = printed.economy.regression(
+                "dp", months=months, target="log", **backtests.simulation
+            )
             theirs = printed.prior(months=months)
             models[name, frequency] = (
                 (*fit.prior.coefficients, fit.prior.precision, 100 * fit.r2),
                 (*theirs.coefficients, theirs.precision, 100 * printed.r2(months)),
             )
-    runs = "1,000 runs of 93 years; the published rows are for" if study.simulation else "Means of"
+    runs = (
+        "1,000 runs of 93 years; the published rows are for" if backtests.simulation else "Means of"
+    )
     note = (
         f"{runs} 10 runs of 10,000 years. HF is habit formation on the published coarse grid, LRR "
         "long-run risk and PT prospect theory. PT's quarterly and monthly rows do not match: the "

@@ -9,22 +9,22 @@ from typing import Any, TypeVar
 from backtest import Chart, Result, Section
 from backtest.extending import style
 from signals.bayesian.views import density_chart, path_chart
-from strategies.suites.model_priors.study import EMPIRICAL, Study
+from strategies.suites.model_priors.backtests import EMPIRICAL, PriorBacktests
 
 Item = TypeVar("Item")
 
 
-def figures(study: Study) -> Section:
-    annual, quarterly = study.data("annual"), study.data("quarterly")
-    results = _restricted(study.results(annual))
+def figures(backtests: PriorBacktests) -> Section:
+    annual, quarterly = backtests.data("annual"), backtests.data("quarterly")
+    results = _restricted(backtests.results(annual))
     paths = {
         name: signal.coefficient_path(quarterly, start="1947")
-        for name, signal in _restricted(study.signals(quarterly)).items()
+        for name, signal in _restricted(backtests.signals(quarterly)).items()
     }
     post_war = annual.between("1946", "1970")
     densities = {
         name: signal.density(post_war)
-        for name, signal in _restricted(study.signals(annual, "1971")).items()
+        for name, signal in _restricted(backtests.signals(annual, "1971")).items()
     }
     set_aside = "Where a prior is set aside, its line joins that of Positive EP."
     hidden = "".join(f" {name}: {one.fallback}." for name, one in densities.items() if one.fallback)

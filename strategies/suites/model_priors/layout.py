@@ -22,7 +22,7 @@ def scores(results: Mapping[str, Result], period: str | None = None) -> pd.DataF
     return frame
 
 
-def against_published(
+def beside_published(
     title: str,
     stub: str,
     ours: Mapping[Key, pd.DataFrame],
@@ -31,7 +31,11 @@ def against_published(
     score: str = "r2_oos",
     note: str = "",
 ) -> Table:
-    """``ours`` holds ``scores`` under the keys of ``printed``: a frequency, and then a ``stub``."""
+    """Our rows above the published ones.
+
+    ``ours`` and ``printed`` have the same keys: a frequency, and a label whose column is headed
+    ``stub``. The values of ``ours`` come from ``scores``.
+    """
     rows: dict[tuple[str, Any, str], list[Any]] = {}
     for key, frame in ours.items():
         own: Any = frame.loc[score]

@@ -10,21 +10,21 @@ from backtest import Report, Section, Table
 from backtest.extending import LEVEL, Request, comparison_table, require_choice, track
 from strategies import BuyAndHold
 from strategies.suites.model_priors import published, tables
-from strategies.suites.model_priors.estimates import table_1
-from strategies.suites.model_priors.figures import figures
-from strategies.suites.model_priors.layout import DIFFERENCE, OURS, PUBLISHED, numbers, scores
-from strategies.suites.model_priors.study import (
+from strategies.suites.model_priors.backtests import (
     ECONOMIES,
     FREQUENCIES,
     MONTHS,
     POSITIVE,
     VINTAGE,
-    Study,
+    PriorBacktests,
     investor,
 )
+from strategies.suites.model_priors.estimates import table_1
+from strategies.suites.model_priors.figures import figures
+from strategies.suites.model_priors.layout import DIFFERENCE, OURS, PUBLISHED, numbers, scores
 from strategies.suites.shared import stand_in, suite_report
 
-_TABLES: dict[str, Callable[[Study], Section]] = {
+_TABLES: dict[str, Callable[[PriorBacktests], Section]] = {
     "1": table_1, "2": tables.table_2, "3": tables.table_3, "4": tables.table_4,
     "5": tables.table_5, "6": tables.table_6, "7": tables.table_7, "8": tables.table_8,
     "9": tables.table_9,
@@ -33,9 +33,9 @@ _TABLES: dict[str, Callable[[Study], Section]] = {
 
 def build(request: Request) -> Report:
     chosen = _chosen(request.options["tables"])
-    study = Study(request)
-    monthly = study.data("monthly")
-    line_up = {name: investor(signal) for name, signal in study.signals(monthly).items()}
+    backtests, real_time = PriorBacktests(request), PriorBacktests(request, "published")
+    monthly = backtests.data("monthly")
+    line_up = {name: investor(signal) for name, signal in backtests.signals(monthly).items()}
     comparison = request.compare(
         {**line_up, "buy and hold": BuyAndHold()},
         monthly,
@@ -43,13 +43,13 @@ def build(request: Request) -> Report:
         cost=request.options["cost"],
     )
     steps = [step for number, step in _TABLES.items() if number in chosen]
-    if study.printed and {"1", "2"} <= chosen:
+    if backtests.printed and {"1", "2"} <= chosen:
         steps.insert(2, tables.solved_table_2)
     steps.append(figures)
-    sections = [step(study) for step in track(steps, "Tables and figures")]
-    main = tables.main_table(study)
+    sections = [step(backtests) for step in track(steps, "Tables and figures")]
+    main = tables.main_table(backtests)
     if request.options["tables"] == "all":
-        # All nine would fill a terminal many times over.
+        # The nine tables are too long for a terminal, which shows no appendix.
         sections = [
             replace(one, appendix=step is not tables.table_2)
             for one, step in zip(sections, steps, strict=True)
@@ -58,11 +58,12 @@ def build(request: Request) -> Report:
         request,
         comparison,
         f"Priors from asset-pricing models, 1947 to {monthly.calendar.index[-1].year}",
-        _answer(study),
+        [*_answer(backtests), _in_real_time(real_time)],
         [
             *sections,
+            tables.in_real_time(backtests, real_time),
             Section("As monthly strategies", [comparison_table(comparison, "As strategies")]),
-            Section("Where and why the figures part", _gaps(study, main)),
+            Section("Where and why the figures part", _gaps(backtests, main)),
         ],
         stand_in(request, VINTAGE),
     )
@@ -79,11 +80,11 @@ def _chosen(option: object) -> set[str]:
     return chosen
 
 
-def _answer(study: Study) -> list[str]:
-    annual = study.results(study.data("annual"))
+def _answer(backtests: PriorBacktests) -> list[str]:
+    annual = backtests.results(backtests.data("annual"))
     whole, late = scores(annual).T, scores(annual, "1983-2018").T
-    free = scores(study.results(study.data("annual"), positive=False)).T["r2_oos"]
-    monthly = scores(study.results(study.data("monthly"))).T["r2_oos"]
+    free = scores(backtests.results(backtests.data("annual"), positive=False)).T["r2_oos"]
+    monthly = scores(backtests.results(backtests.data("monthly"))).T["r2_oos"]
     r2, models = whole["r2_oos"], list(ECONOMIES)
     best = str(r2[models].idxmax())
     significant = ((late["clark_west_p"] < LEVEL) & (late["r2_oos"] > 0))[models].sum()
@@ -102,7 +103,16 @@ def _answer(study: Study) -> list[str]:
     ]
 
 
-def _gaps(study: Study, main: Table) -> list[str]:
+def _in_real_time(real_time: PriorBacktests) -> str:
+    r2 = scores(real_time.results(real_time.data("annual"))).T["r2_oos"]
+    models = ", ".join(f"{name} {r2[name]:+.2f}%" for name in ECONOMIES)
+    return (
+        "Those figures date dividends as filed, like the paper. With dividends as published, the "
+        f"annual R² is {r2[POSITIVE]:+.2f}% for the restriction alone, and {models}."
+    )
+
+
+def _gaps(backtests: PriorBacktests, main: Table) -> list[str]:
     gaps = numbers(main, DIFFERENCE).abs()
     noise = {f: 200 / math.sqrt(published.DRAWS * 72 * 12 / MONTHS[f]) for f in FREQUENCIES}
     typical = ", ".join(f"{gaps.loc[f].stack().median():.2f} ({f})" for f in FREQUENCIES)
@@ -118,23 +128,23 @@ def _gaps(study: Study, main: Table) -> list[str]:
         "must have a full-period R² between those of its halves, which fails for "
         f"{_outside_halves(main, PUBLISHED)} of the 15 published.",
     ]
-    if study.printed:
+    if backtests.printed:
         said.append(
             "The printed priors have three decimals. With dp near -3.4, rounding the slope moves "
             "the prior's premium by up to 0.17% a period, which matters most for monthly returns. "
             "The option priors=solved uses our own economies throughout."
         )
-    if study.request.options["bill"] == "as_filed":
+    if backtests.request.options["bill"] == "as_filed":
         said.append(
             "Like the paper, we subtract the bill rate as filed. Up to the 2018 file that is the "
             "yield quoted at the period's end, not the return earned; bill=earned corrects it."
         )
-    if study.fixed_scaling:
+    if backtests.fixed_scaling:
         said.append(
             "Footnote 3: prior variances are held at their values before the first forecast. The "
             "published figures beside them are the baseline's."
         )
-    if study.simulation:
+    if backtests.simulation:
         said.append(
             "Footnote 8: priors are means of 1,000 runs of 93 years, which keep the slope's upward "
             "bias. The published figures beside them are the baseline's."

@@ -11,8 +11,9 @@ import pandas as pd
 from backtest import Section, Table
 from signals import economies
 from strategies.suites.model_priors import published
-from strategies.suites.model_priors.layout import Key, against_published, scores
-from strategies.suites.model_priors.study import ECONOMIES, FREQUENCIES, Study
+from strategies.suites.model_priors.backtests import ECONOMIES, FREQUENCIES, PriorBacktests
+from strategies.suites.model_priors.layout import Key, beside_published, scores
+from strategies.suites.real_time import TITLE, both_timings, real_time_section
 
 _R2 = "out-of-sample R² in percent"
 _SOLVED = "The paper prints no priors for this table, so they come from our solved economies."
@@ -22,26 +23,28 @@ _OF_CONSUMPTION = {name: f"{name} (consumption)" for name in ("growth", "volatil
 
 
 def _by_period(
-    study: Study, printed: Mapping[Any, str], start: str = "1947", **settings: Any
+    backtests: PriorBacktests, printed: Mapping[Any, str], start: str = "1947", **settings: Any
 ) -> dict[Key, pd.DataFrame]:
     return {
-        (frequency, period): scores(study.results(study.data(frequency), start, **settings), period)
+        (frequency, period): scores(
+            backtests.results(backtests.data(frequency), start, **settings), period
+        )
         for frequency, period in printed
     }
 
 
-def main_table(study: Study) -> Table:
-    ours = _by_period(study, published.TABLE_2)
-    origin = "as printed in Table 1" if study.printed else "from our solved economies"
+def main_table(backtests: PriorBacktests) -> Table:
+    ours = _by_period(backtests, published.TABLE_2)
+    origin = "as printed in Table 1" if backtests.printed else "from our solved economies"
     note = f"Log excess returns on dp, against the historical mean. Model priors {origin}."
-    return against_published(f"Table 2: {_R2}", "forecasts", ours, published.TABLE_2, note=note)
+    return beside_published(f"Table 2: {_R2}", "forecasts", ours, published.TABLE_2, note=note)
 
 
-def table_2(study: Study) -> Section:
+def table_2(backtests: PriorBacktests) -> Section:
     fallbacks = {
         frequency: {
             name: len(result.fallbacks) / len(result.index)
-            for name, result in study.results(study.data(frequency)).items()
+            for name, result in backtests.results(backtests.data(frequency)).items()
         }
         for frequency in FREQUENCIES
     }
@@ -54,26 +57,36 @@ def table_2(study: Study) -> Section:
             "Positive EP. The paper calls such cases rare."
         ),
     )
-    return Section("Forecast accuracy", [main_table(study), set_aside])
+    return Section("Forecast accuracy", [main_table(backtests), set_aside])
 
 
-def solved_table_2(study: Study) -> Section:
+def in_real_time(filed: PriorBacktests, real_time: PriorBacktests) -> Section:
+    def r2(backtests: PriorBacktests) -> pd.DataFrame:
+        rows = {f: scores(backtests.results(backtests.data(f))).T["r2_oos"] for f in FREQUENCIES}
+        return pd.DataFrame(rows).T.rename_axis("returns")
+
+    note = f"Table 2's {_R2}, 1947-2018. A year's dp has the dividends to September in real time."
+    frame = both_timings(r2(filed), r2(real_time))
+    return real_time_section(Table(TITLE, frame, default=".2f", note=note))
+
+
+def solved_table_2(backtests: PriorBacktests) -> Section:
     whole = {key: row for key, row in published.TABLE_2.items() if key[1] == "1947-2018"}
-    ours = _by_period(study, whole, models=ECONOMIES)
+    ours = _by_period(backtests, whole, models=ECONOMIES)
     title = f"Table 2 with the priors of our solved economies: {_R2}"
-    return Section("Our own priors", [against_published(title, "forecasts", ours, whole)])
+    return Section("Our own priors", [beside_published(title, "forecasts", ours, whole)])
 
 
-def table_3(study: Study) -> Section:
-    ours = _by_period(study, published.TABLE_3, positive=False)
-    table = against_published(f"Table 3: {_R2}", "forecasts", ours, published.TABLE_3)
+def table_3(backtests: PriorBacktests) -> Section:
+    ours = _by_period(backtests, published.TABLE_3, positive=False)
+    table = beside_published(f"Table 3: {_R2}", "forecasts", ours, published.TABLE_3)
     return Section("Without the restriction", [table])
 
 
-def table_4(study: Study) -> Section:
-    fitted = {name: economy.recalibrate(study.training) for name, economy in ECONOMIES.items()}
-    ours = _by_period(study, published.TABLE_4, "1968", models=fitted)
-    moments = {name: economy.compare(study.training) for name, economy in fitted.items()}
+def table_4(backtests: PriorBacktests) -> Section:
+    fitted = {name: economy.recalibrate(backtests.training) for name, economy in ECONOMIES.items()}
+    ours = _by_period(backtests, published.TABLE_4, "1968", models=fitted)
+    moments = {name: economy.compare(backtests.training) for name, economy in fitted.items()}
     fit = pd.DataFrame(
         {
             "sample": moments["HF"]["sample"],
@@ -103,7 +116,7 @@ def table_4(study: Study) -> Section:
         "Economies recalibrated to 1926-1967",
         [
             choices,
-            against_published(f"Table 4: {_R2}", "forecasts", ours, published.TABLE_4),
+            beside_published(f"Table 4: {_R2}", "forecasts", ours, published.TABLE_4),
             Table("Annual moments, 1926-1967", fit.rename_axis("moment")),
             Table(
                 "Recalibrated parameters",
@@ -115,28 +128,28 @@ def table_4(study: Study) -> Section:
     )
 
 
-def table_5(study: Study) -> Section:
+def table_5(backtests: PriorBacktests) -> Section:
     ours = {
         (frequency, scale): scores(
-            study.results(study.data(frequency), scale=scale, dof=10 / scale)
+            backtests.results(backtests.data(frequency), scale=scale, dof=10 / scale)
         )
         for frequency, scale in published.TABLE_5
     }
     note = "1947-2018. The degrees of freedom are 10 / scale."
-    table = against_published(f"Table 5: {_R2}", "scale", ours, published.TABLE_5, note=note)
+    table = beside_published(f"Table 5: {_R2}", "scale", ours, published.TABLE_5, note=note)
     return Section("Tighter and looser priors", [table])
 
 
-def table_6(study: Study) -> Section:
+def table_6(backtests: PriorBacktests) -> Section:
     choices = (
         "Our choice: the text gives a mean-variance investor with a risk aversion of 3, and leaves "
         "the rest to the appendix. Ours holds 0% to 150% in stocks, uses the variance of all "
         "returns so far, adds half of it to the log forecast, and pays no costs."
     )
-    table = against_published(
+    table = beside_published(
         "Table 6: certainty-equivalent gain in percent a year",
         "forecasts",
-        _by_period(study, published.TABLE_6),
+        _by_period(backtests, published.TABLE_6),
         published.TABLE_6,
         score="cer_gain",
         note="Over the same investor using the historical mean.",
@@ -144,15 +157,16 @@ def table_6(study: Study) -> Section:
     return Section("Value to an investor", [choices, table])
 
 
-def table_7(study: Study) -> Section:
-    unlagged, gains = _two_predictors(study, lag=0)
-    lagged, _ = _two_predictors(study, lag=1)
+def table_7(backtests: PriorBacktests) -> Section:
+    unlagged, gains = _two_predictors(backtests, lag=0)
+    lagged, _ = _two_predictors(backtests, lag=1)
     choices = (
         f"{_SOLVED} The paper names no consumption series; ours is total real consumption per "
         "head, as revised, and the annual one starts in 1929. Forecasts start in 1947, or with "
         "quarterly and monthly consumption in 1969 and 1981. The paper mentions no publication "
         "lag, so the first two tables use each period's consumption and inflation at its close, "
-        "before they were known. The third waits a period for them."
+        "before they were known. The third waits a period for them; its dividends are still as "
+        "filed."
     )
     stub = "dp and"
     leak = "LEAK: without publication lags, Table 7 and its gains are not backtests."
@@ -160,48 +174,50 @@ def table_7(study: Study) -> Section:
         "Two predictors",
         [
             choices,
-            against_published(f"Table 7: {_R2}", stub, unlagged, published.TABLE_7, note=leak),
-            against_published(
+            beside_published(f"Table 7: {_R2}", stub, unlagged, published.TABLE_7, note=leak),
+            beside_published(
                 "Table 7: gain over dp alone", stub, gains, published.TABLE_7_GAINS, note=leak
             ),
-            against_published("Table 7 with publication lags", stub, lagged, published.TABLE_7),
+            beside_published("Table 7 with publication lags", stub, lagged, published.TABLE_7),
         ],
     )
 
 
 def _two_predictors(
-    study: Study, lag: int
+    backtests: PriorBacktests, lag: int
 ) -> tuple[dict[Key, pd.DataFrame], dict[Key, pd.DataFrame]]:
     """The scores, and the R² that the second predictor adds."""
-    macro = {frequency: study.with_macro(frequency, lag) for frequency in FREQUENCIES}
+    macro = {frequency: backtests.with_macro(frequency, lag) for frequency in FREQUENCIES}
     both, gains = {}, {}
     for key in published.TABLE_7:
         frequency, second = key
         samples = _CONSUMPTION_SAMPLES if second == "consumption_growth" else {}
         first, start = samples.get(frequency, ("1926", "1947"))
         data = macro[frequency].between(first)
-        both[key] = scores(study.results(data, start, models=ECONOMIES, features=("dp", second)))
-        alone = scores(study.results(data, start, models=ECONOMIES))
+        both[key] = scores(
+            backtests.results(data, start, models=ECONOMIES, features=("dp", second))
+        )
+        alone = scores(backtests.results(data, start, models=ECONOMIES))
         gains[key] = (both[key] - alone).loc[["r2_oos"]]
     return both, gains
 
 
-def table_8(study: Study) -> Section:
+def table_8(backtests: PriorBacktests) -> Section:
     models = {
         "HF": economies.Habit.alternative(),
         "LRR": economies.LongRunRisk.alternative(),
         "PT": economies.ProspectTheory.alternative(),
     }
-    ours = _by_period(study, published.TABLE_8, models=models)
+    ours = _by_period(backtests, published.TABLE_8, models=models)
     note = f"{_SOLVED} They are {', '.join(map(repr, models.values()))}."
-    table = against_published(f"Table 8: {_R2}", "forecasts", ours, published.TABLE_8, note=note)
+    table = beside_published(f"Table 8: {_R2}", "forecasts", ours, published.TABLE_8, note=note)
     return Section("Alternative calibrations", [table])
 
 
-def table_9(study: Study) -> Section:
+def table_9(backtests: PriorBacktests) -> Section:
     ours = {
         (frequency, scale): scores(
-            study.results(study.data(frequency), models=ECONOMIES, scale=scale)
+            backtests.results(backtests.data(frequency), models=ECONOMIES, scale=scale)
         )
         for frequency, scale in published.TABLE_9
     }
@@ -210,5 +226,5 @@ def table_9(study: Study) -> Section:
         "on nine and six pairs, so how the early years are cut into blocks matters, and the paper "
         "does not say. Ours start in 1927 and 1926, and keep 10 degrees of freedom."
     )
-    table = against_published(f"Table 9: {_R2}", "scale", ours, published.TABLE_9, note=note)
+    table = beside_published(f"Table 9: {_R2}", "scale", ours, published.TABLE_9, note=note)
     return Section("Long horizons", [table])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from os import PathLike
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,21 +19,22 @@ ANNUAL = ("DY", "DEF", "MAT", "SPR12", "IRT12", "SPDY12")
 VINTAGE = "goyal-welch-2018"
 
 
-def chapter_and_latest(
-    path: str | PathLike[str] | None,
-) -> tuple[dict[str, Dataset], dict[str, Dataset]]:
-    """The groups to 1993, from the 2018 workbook if it is at hand, and to the end of the data."""
-    older = path or vintage(VINTAGE)
+def chapter_groups(
+    path: str | PathLike[str] | None, timing: Literal["published", "as_filed"] = "as_filed"
+) -> dict[str, Dataset]:
+    """The groups to 1993, from the 2018 workbook if it is at hand."""
+    market = datasets.goyal_welch(path or vintage(VINTAGE), bill="as_filed", timing=timing)
+    return {name: data.between(None, LAST) for name, data in _groups(market).items()}
+
+
+def latest_groups(path: str | PathLike[str] | None) -> dict[str, Dataset]:
+    """The groups in real time, to the end of the data."""
+    return _groups(datasets.goyal_welch(path))
+
+
+def _groups(market: Dataset) -> dict[str, Dataset]:
     size = datasets.french("Portfolios_Formed_on_ME")
     industries = datasets.french("12_Industry_Portfolios")
-    chapter = _groups(datasets.goyal_welch(older, bill="as_filed"), size, industries)
-    return (
-        {name: data.between(None, LAST) for name, data in chapter.items()},
-        _groups(datasets.goyal_welch(path), size, industries),
-    )
-
-
-def _groups(market: Dataset, size: pd.DataFrame, industries: pd.DataFrame) -> dict[str, Dataset]:
     known, predictors = market.predictors, chapter_predictors(market)
     stocks_bonds_utilities = {
         "S&P 500": market.returns,
@@ -55,7 +57,7 @@ def _groups(market: Dataset, size: pd.DataFrame, industries: pd.DataFrame) -> di
 
 
 def chapter_predictors(market: Dataset) -> pd.DataFrame:
-    known = market.predictors
+    known = market.published()
     frame = pd.DataFrame(
         {
             "DY": known["d12"] / known["price"],

@@ -18,6 +18,7 @@ from signals.portfolio.fitting import Normalize
 from strategies import MertonTiming
 from strategies.suites.predictable_portfolio import published
 from strategies.suites.predictable_portfolio.groups import ANNUAL, GROUPS, MONTHLY
+from strategies.suites.real_time import TITLE, both_timings
 
 HORIZONS = MONTHS, YEARS, MIXED = "monthly:monthly", "annual:annual", "annual:monthly"
 KINDS = FREE, LONG_ONLY = "free", "long-only"
@@ -62,6 +63,15 @@ def short_table(title: str, measured: pd.DataFrame) -> Table:
     return Table(
         title, frame, formats=dict(headings.values()), note=f"Before costs. {NO_BREAK_EVEN}"
     )
+
+
+def timings_table(filed: pd.DataFrame, real_time: pd.DataFrame) -> Table:
+    """The monthly forecasts' z and wealth, with dividends as filed and as published."""
+    headings = timing_measures.REGRESSION | timing_measures.PROFIT
+    names = {name: headings[name][0] for name in ("slope_z", "passive_wealth", "active_wealth")}
+    frames = (one.loc[[MONTHS], list(names)].rename(columns=names) for one in (filed, real_time))
+    note = "Monthly forecasts, 1967 to 1993, before costs. A ruined portfolio ends with 0."
+    return Table(TITLE, both_timings(*frames).droplevel(0), default=".2f", note=note)
 
 
 def beside_published(measured: pd.DataFrame) -> Table:

@@ -17,9 +17,11 @@ from strategies.suites.predictable_portfolio.groups import (
     FIRST_LATER,
     GROUPS,
     MONTHLY,
-    chapter_and_latest,
+    chapter_groups,
+    latest_groups,
 )
 from strategies.suites.predictable_portfolio.out_of_sample import FREE, LONG_ONLY, MONTHS, Runs
+from strategies.suites.real_time import real_time_section
 from strategies.suites.shared import suite_report
 
 _CAUTIONS = [
@@ -34,13 +36,16 @@ def build(request: Request) -> Report:
     draws, group = request.options["draws"], request.options["group"]
     require_count("draws", draws)
     require_choice("group", group, GROUPS)
-    chapter, latest = chapter_and_latest(request.data)
+    chapter, latest = chapter_groups(request.data), latest_groups(request.data)
     comparison = _as_strategies(request, latest[group])
     studies = in_sample.studies(chapter)
     tests = in_sample.significance(studies, draws)
     traded = out_of_sample.runs(chapter, FIRST_FORECAST, "budget")
     since = out_of_sample.runs(latest, FIRST_LATER, "gross")
     measured, measured_since = out_of_sample.measures(traded), out_of_sample.measures(since)
+    real_time = out_of_sample.measures(
+        out_of_sample.runs(chapter_groups(request.data, "published"), FIRST_FORECAST, "budget")
+    )
     scaled = out_of_sample.measures(out_of_sample.runs(chapter, FIRST_FORECAST, "gross"))
     ends = ", ".join(f"{name} {data.calendar.index[-1]}" for name, data in latest.items())
     in_chapter = [
@@ -57,7 +62,7 @@ def build(request: Request) -> Report:
         *out_of_sample.chapter_tables(measured),
         "Of Tables 9.9 and 9.10 the text adds that annual:annual forecasts help SBU and SIZE but "
         "not SECTOR, that the direction is called significantly for SBU at both horizons and for "
-        "SIZE at annual:monthly, and that active beats passive in every case.",
+        "SIZE at annual:monthly, and that timing beats holding in every case.",
         "Free weights are long and short in similar assets, so their sum can be near zero. Scaling "
         "it to one then gives enormous positions, and those few months decide both wealth and z. "
         "The next table has the same portfolios with absolute weights that sum to one.",
@@ -67,7 +72,8 @@ def build(request: Request) -> Report:
         ),
     ]
     later: list[str | Table | Chart] = [
-        f"Absolute weights sum to one here, the default. The data end: {ends}.",
+        "Dividends are as published here, and absolute weights sum to one: both are the defaults. "
+        f"The data end: {ends}.",
         out_of_sample.short_table("Out of sample from 1994", measured_since),
         out_of_sample.wealth_chart("Wealth from 1994", since),
         significance_table(
@@ -81,10 +87,11 @@ def build(request: Request) -> Report:
         request,
         comparison,
         "The maximally predictable portfolio",
-        _answer(tests, traded, measured, measured_since),
+        [*_answer(tests, traded, measured, measured_since), _in_real_time(real_time)],
         [
             Section("In sample, 1947 to 1993", in_chapter),
             Section("Out of sample, 1967 to 1993", rolling),
+            real_time_section(out_of_sample.timings_table(measured, real_time)),
             Section("Since the chapter", later),
             Section("As strategies", [comparison_table(comparison, line_up)]),
             Section("Out of sample in full, 1967 to 1993", in_full, appendix=True),
@@ -134,6 +141,15 @@ def _answer(
             f"group: {'; '.join(filter(None, failures))}."
         )
     return answer
+
+
+def _in_real_time(measured: pd.DataFrame) -> str:
+    held = _part(measured, horizon=MONTHS, portfolio=LONG_ONLY)
+    return (
+        "The figures to 1993 date dividends as filed, like the literature. In real time, timing "
+        f"the long-only portfolio beat holding it in {_wins(held)} of the 3 groups, and its "
+        f"forecasts beat the naive one significantly in {_significant(held)}."
+    )
 
 
 def _part(frame: pd.DataFrame, **labels: str) -> pd.DataFrame:

@@ -8,30 +8,30 @@ from backtest import Comparison, Report, Section, Suite
 from backtest.extending import LEVEL, Request, charts, costs, p_text
 from strategies import BuyAndHold
 from strategies.suites.sentiment_regimes import in_sample, out_of_sample, published, regimes
-from strategies.suites.sentiment_regimes.study import SHIFT, VINTAGE, Study
+from strategies.suites.sentiment_regimes.inputs import SHIFT, VINTAGE, SentimentInputs
 from strategies.suites.shared import other_months, stand_in, suite_report, timed
 from strategies.suites.states import economic_value
 
 
 def build(request: Request) -> Report:
-    study = Study.of(request)
-    strategies = {**timed(study.design.line_up()), "buy and hold": BuyAndHold()}
-    comparison = request.compare(strategies, study.data, **study.settings)
-    variants = out_of_sample.variant_scores(study, comparison)
+    inputs = SentimentInputs.of(request)
+    strategies = {**timed(inputs.design.line_up()), "buy and hold": BuyAndHold()}
+    comparison = request.compare(strategies, inputs.data, **inputs.settings)
+    variants = out_of_sample.variant_scores(inputs, comparison)
     return suite_report(
         request,
         comparison,
         f"Sentiment regimes, {comparison[SHIFT].record.market.calendar}",
         _answer(comparison, variants),
         [
-            out_of_sample.accuracy(study, comparison),
+            out_of_sample.accuracy(inputs, comparison),
             economic_value(comparison),
             *out_of_sample.variant_sections(variants),
-            out_of_sample.fixed_coefficients(study, comparison),
+            out_of_sample.fixed_coefficients(inputs, comparison),
             charts(comparison, request.entries),
-            regimes.section(study, comparison[SHIFT]),
-            in_sample.section(study),
-            Section("Data substitutions", study.substitutions),
+            regimes.section(inputs, comparison[SHIFT]),
+            in_sample.section(inputs),
+            Section("Data substitutions", inputs.substitutions),
         ],
         [
             *other_months(comparison, published.MONTHS),

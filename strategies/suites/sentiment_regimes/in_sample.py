@@ -13,10 +13,10 @@ from backtest.insample import Fit
 from signals.features.highs import nearness_to_highs
 from signals.features.series import full_sample
 from strategies.suites.sentiment_regimes import published
-from strategies.suites.sentiment_regimes.study import (
+from strategies.suites.sentiment_regimes.inputs import (
     STATES,
     TREND_MEMBERS,
-    Study,
+    SentimentInputs,
     full_sample_indices,
     group_components,
 )
@@ -29,8 +29,8 @@ _NOTE = (
 )
 
 
-def section(study: Study) -> Section:
-    combined = _index_fits(study, study.indices)
+def section(inputs: SentimentInputs) -> Section:
+    combined = _index_fits(inputs, inputs.indices)
     figures = _rows(combined)
     ours = figures.xs("alone").stack(0)[["slope", "t", "R²"]]
     theirs = pd.DataFrame(published.IN_SAMPLE).T
@@ -48,24 +48,31 @@ def section(study: Study) -> Section:
         pattern,
         _table("The two indices (Table 3C)", figures),
     ]
-    tables: tuple[Callable[[Study], Table], ...] = (_members, _robustness, _anchors, _channels)
-    parts += [table(study) for table in track(tables, "In sample")]
+    tables: tuple[Callable[[SentimentInputs], Table], ...] = (
+        _members,
+        _robustness,
+        _anchors,
+        _channels,
+    )
+    parts += [table(inputs) for table in track(tables, "In sample")]
     return Section(
-        "Predictive regressions, in sample", [*parts, *_charts(study, combined)], appendix=True
+        "Predictive regressions, in sample", [*parts, *_charts(inputs, combined)], appendix=True
     )
 
 
-def _regression(study: Study, predictors: Any, **settings: Any) -> Fit:
-    return insample.regression(study.data, predictors, **(_settings(study) | settings))
+def _regression(inputs: SentimentInputs, predictors: Any, **settings: Any) -> Fit:
+    return insample.regression(inputs.data, predictors, **(_settings(inputs) | settings))
 
 
-def _settings(study: Study) -> dict[str, Any]:
-    return {"regime": study.smoothed, "standardize": True, "draws": study.options["draws"]}
+def _settings(inputs: SentimentInputs) -> dict[str, Any]:
+    return {"regime": inputs.smoothed, "standardize": True, "draws": inputs.options["draws"]}
 
 
-def _index_fits(study: Study, indices: pd.DataFrame, **settings: Any) -> list[tuple[str, Fit]]:
-    alone = [("alone", _regression(study, indices[[name]], **settings)) for name in indices]
-    return [*alone, ("together", _regression(study, indices, **settings))]
+def _index_fits(
+    inputs: SentimentInputs, indices: pd.DataFrame, **settings: Any
+) -> list[tuple[str, Fit]]:
+    alone = [("alone", _regression(inputs, indices[[name]], **settings)) for name in indices]
+    return [*alone, ("together", _regression(inputs, indices, **settings))]
 
 
 def _rows(fits: list[tuple[str, Fit]], skipped: tuple[str, ...] = ()) -> pd.DataFrame:
@@ -92,13 +99,13 @@ def _table(title: str, frame: pd.DataFrame, note: str = "") -> Table:
     return Table(title, frame, formats={"p": "p"}, default=".2f", note=f"{_NOTE} {note}".strip())
 
 
-def _members(study: Study) -> Table:
+def _members(inputs: SentimentInputs) -> Table:
     members: Mapping[str, Any] = {
-        "fundamental": group_components(study.unlagged_groups),
+        "fundamental": group_components(inputs.unlagged_groups),
         "non-fundamental": TREND_MEMBERS,
     }
     fits = [
-        (index, _regression(study, full_sample(member, study.unlagged)))
+        (index, _regression(inputs, full_sample(member, inputs.unlagged)))
         for index, listed in members.items()
         for member in listed
     ]
@@ -106,8 +113,8 @@ def _members(study: Study) -> Table:
     return _table("Members of the indices (Table 3A and 3B)", _rows(fits), note)
 
 
-def _robustness(study: Study) -> Table:
-    recession, index = recessions(study.data), study.published_index
+def _robustness(inputs: SentimentInputs) -> Table:
+    recession, index = recessions(inputs.data), inputs.published_index
     samples: dict[str, dict[str, Any]] = {
         "1976 to 2005": {"start": "1976-01", "end": "2005-12"},
         "without 1973 to 1975": {"exclude": [("1973-01", "1975-12")]},
@@ -115,20 +122,20 @@ def _robustness(study: Study) -> Table:
         "expansions": {"exclude": [(month, month) for month in recession.index[recession == 1]]},
     }
     frames = {
-        name: _rows(_index_fits(study, study.indices, **settings))
+        name: _rows(_index_fits(inputs, inputs.indices, **settings))
         for name, settings in samples.items()
     }
-    lagged = full_sample_indices(study.design, study.data)
-    frames["macro data lagged"] = _rows(_index_fits(study, lagged))
+    lagged = full_sample_indices(inputs.design, inputs.data)
+    frames["macro data lagged"] = _rows(_index_fits(inputs, lagged))
     return _table("Other samples (Tables 5, 6 and 7)", pd.concat(frames))
 
 
-def _anchors(study: Study) -> Table:
+def _anchors(inputs: SentimentInputs) -> Table:
     fits = []
-    for name, prices in study.daily.items():
-        controls = nearness_to_highs(prices).frame.assign(past_return=study.data.returns)
+    for name, prices in inputs.daily.items():
+        controls = nearness_to_highs(prices).frame.assign(past_return=inputs.data.returns)
         near = controls.pop("near_52_week_high")
-        fits.append((name, _regression(study, near, controls=controls)))
+        fits.append((name, _regression(inputs, near, controls=controls)))
     whole, low = published.ANCHOR_T.values()
     return _table(
         "Nearness to the 52-week high (Table 4)",
@@ -139,8 +146,8 @@ def _anchors(study: Study) -> Table:
     )
 
 
-def _channels(study: Study) -> Table:
-    fits = insample.channels(study.data, study.indices, **_settings(study))
+def _channels(inputs: SentimentInputs) -> Table:
+    fits = insample.channels(inputs.data, inputs.indices, **_settings(inputs))
     return _table(
         "Cash flows or discount rates (Table 10)",
         _rows(list(fits.items()), ("dp",)),
@@ -149,14 +156,14 @@ def _channels(study: Study) -> Table:
     )
 
 
-def _charts(study: Study, fits: list[tuple[str, Fit]]) -> list[Chart]:
-    indices = (study.indices - study.indices.mean()) / study.indices.std()
+def _charts(inputs: SentimentInputs, fits: list[tuple[str, Fit]]) -> list[Chart]:
+    indices = (inputs.indices - inputs.indices.mean()) / inputs.indices.std()
     fitted = dict(zip([*indices, "both"], (100 * fit.fitted for _, fit in fits), strict=True))
 
     def stacked(title: str, series: Any) -> Chart:
         def draw(panels: Any) -> None:
             for (name, values), axes in zip(series.items(), panels, strict=True):
-                draw_shaded({name: values}, study.smoothed, "High sentiment", axes)
+                draw_shaded({name: values}, inputs.smoothed, "High sentiment", axes)
 
         count = len(list(series))
         return Chart(title, draw, grid=(count, 1), height=2.0 * count, note=HINDSIGHT)

@@ -1,4 +1,4 @@
-"""The backtests of the sentiment-regimes suite, and the leaks that they are set beside."""
+"""The backtests of the sentiment-regimes suite, and the same backtests with leaks."""
 
 from __future__ import annotations
 
@@ -18,12 +18,13 @@ from signals.indices.weights import weights_chart
 from signals.regimes.median import MedianCut
 from signals.valuation import FixedCoefficient, Ratio
 from strategies import MeanVariance
+from strategies.suites.real_time import line_up_section
 from strategies.suites.sentiment_regimes import published
-from strategies.suites.sentiment_regimes.study import (
+from strategies.suites.sentiment_regimes.inputs import (
     SHIFT,
     STATES,
     Design,
-    Study,
+    SentimentInputs,
     full_sample_indices,
 )
 from strategies.suites.shared import timed
@@ -38,12 +39,12 @@ _SHOWN = {
 _RATIOS: dict[Ratio, str] = {"dp": "D/P", "ep": "E/P", "smooth_ep": "Smoothed E/P", "bm": "B/M"}
 
 
-def accuracy(study: Study, comparison: Comparison) -> Section:
-    names = list(study.design.line_up())
+def accuracy(inputs: SentimentInputs, comparison: Comparison) -> Section:
+    names = list(inputs.design.line_up())
     rows = pd.MultiIndex.from_tuples(
         [tuple(name.split(", ")) for name in names], names=["index", "fit"]
     )
-    periods, recession = _periods(comparison[SHIFT]), recessions(study.data)
+    periods, recession = _periods(comparison[SHIFT]), recessions(inputs.data)
     overall = beside(
         "Out-of-sample R² in percent",
         pd.DataFrame([r2_within(comparison[name], periods) for name in names], rows),
@@ -69,18 +70,18 @@ def accuracy(study: Study, comparison: Comparison) -> Section:
     return Section("Real-time accuracy", [overall, gap, by_phase, *charts])
 
 
-def variant_scores(study: Study, comparison: Comparison) -> pd.DataFrame:
+def variant_scores(inputs: SentimentInputs, comparison: Comparison) -> pd.DataFrame:
     """Each index's pooled fit and the shift, under other choices and with each leak."""
-    data, design, groups = study.data, study.design, study.macro.groups
-    early = Design.of(study.unlagged_groups)
+    data, design, groups = inputs.data, inputs.design, inputs.macro.groups
+    early = Design.of(inputs.unlagged_groups)
     leaks = [
         full_sample_indices(design, data),
-        study.indices["fundamental"].rename("unlagged fundamental"),
-        study.published_index.rename("published"),
-        study.smoothed.rename("published, smoothed"),
+        inputs.indices["fundamental"].rename("unlagged fundamental"),
+        inputs.published_index.rename("published"),
+        inputs.smoothed.rename("published, smoothed"),
         full_sample(MarkovRegime(baker_wurgler()), data).rename("smoothed"),
     ]
-    leaky = with_leak(study.unlagged, pd.concat(leaks, axis=1))
+    leaky = with_leak(inputs.unlagged, pd.concat(leaks, axis=1))
     on_published = MarkovRegime("published")
     variants = {
         "Median cut": replace(design, regime=MedianCut(baker_wurgler())),
@@ -99,15 +100,17 @@ def variant_scores(study: Study, comparison: Comparison) -> pd.DataFrame:
     for name, variant in track({REAL_TIME: design, **variants}.items(), "Variants"):
         signals = variant.line_up()
         results = {
-            index: _once(study, signals[label], leaky, done) for index, label in _SHOWN.items()
+            index: _once(inputs, signals[label], leaky, done) for index, label in _SHOWN.items()
         }
         rows[name] = _scores(results)
     return pd.DataFrame(rows).T.rename_axis("variant")
 
 
-def _once(study: Study, signal: Signal, data: Dataset, done: dict[Signal, Result]) -> Result:
+def _once(
+    inputs: SentimentInputs, signal: Signal, data: Dataset, done: dict[Signal, Result]
+) -> Result:
     if signal not in done:
-        done[signal] = backtest.run(Timing(signal, MeanVariance()), data, **study.settings)
+        done[signal] = backtest.run(Timing(signal, MeanVariance()), data, **inputs.settings)
     return done[signal]
 
 
@@ -138,7 +141,7 @@ def variant_sections(scores: pd.DataFrame) -> list[Section]:
     ]
 
 
-def fixed_coefficients(study: Study, comparison: Comparison) -> Section:
+def fixed_coefficients(inputs: SentimentInputs, comparison: Comparison) -> Section:
     plain = {label: FixedCoefficient(ratio) for ratio, label in _RATIOS.items() if ratio != "bm"}
     signals = plain | {
         f"{label} + growth{' - real rate' * net}": FixedCoefficient(
@@ -147,11 +150,15 @@ def fixed_coefficients(study: Study, comparison: Comparison) -> Section:
         for net in (False, True)
         for ratio, label in _RATIOS.items()
     }
-    market = study.market.between(None, study.options["end"])
-    results = backtest.compare(timed(signals), market, **study.settings)
+    results, real_time = (
+        backtest.compare(
+            timed(signals), market.between(None, inputs.options["end"]), **inputs.settings
+        )
+        for market in (inputs.market, inputs.real_time_market)
+    )
     regimes = {
-        "real time": _periods(comparison[SHIFT]),
-        "smoothed (hindsight)": {name: study.smoothed.shift() == s for s, name in STATES.items()},
+        "filtered": _periods(comparison[SHIFT]),
+        "smoothed (hindsight)": {name: inputs.smoothed.shift() == s for s, name in STATES.items()},
     }
     scores = {
         kind: pd.DataFrame({name: r2_within(result, periods) for name, result in results.items()}).T
@@ -170,7 +177,8 @@ def fixed_coefficients(study: Study, comparison: Comparison) -> Section:
             "positive when it is high."
         ),
     )
-    return Section("Campbell and Thompson's valuation forecasts", [table], appendix=True)
+    parts = [table, *line_up_section(results, real_time).parts]
+    return Section("Campbell and Thompson's valuation forecasts", parts, appendix=True)
 
 
 def _periods(shift: Result) -> dict[str, pd.Series[bool]]:

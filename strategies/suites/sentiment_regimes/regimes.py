@@ -12,25 +12,25 @@ from signals import fit_markov
 from signals.features.sentiment import baker_wurgler
 from signals.features.series import full_sample, real_time
 from strategies.suites.sentiment_regimes import published
-from strategies.suites.sentiment_regimes.study import STATES, Study
+from strategies.suites.sentiment_regimes.inputs import STATES, SentimentInputs
 from strategies.suites.shared import at_hand
 from strategies.suites.states import draw_shaded, recessions
 
 _AVERAGE = "Average"
 
 
-def section(study: Study, shift: Result) -> Section:
-    parts = [_fit(study), _chart(study, shift), _summary(study), *_mispricing(study)]
+def section(inputs: SentimentInputs, shift: Result) -> Section:
+    parts = [_fit(inputs), _chart(inputs, shift), _summary(inputs), *_mispricing(inputs)]
     return Section("The regimes, in sample", parts, appendix=True)
 
 
-def _premium(study: Study) -> pd.Series[float]:
-    growth = (1 + study.data.returns) / (1 + study.data.risk_free)
+def _premium(inputs: SentimentInputs) -> pd.Series[float]:
+    growth = (1 + inputs.data.returns) / (1 + inputs.data.risk_free)
     return pd.Series(100 * growth.apply("log"))
 
 
-def _fit(study: Study) -> Table:
-    model, high, premium = fit_markov(study.published_index), study.smoothed, _premium(study)
+def _fit(inputs: SentimentInputs) -> Table:
+    model, high, premium = fit_markov(inputs.published_index), inputs.smoothed, _premium(inputs)
     ours = {
         "Log-likelihood": model.log_likelihood,
         **{f"Mean sentiment when {name}": model.means[state] for state, name in STATES.items()},
@@ -39,7 +39,7 @@ def _fit(study: Study) -> Table:
         "High months": high.sum(),
         "Low months": (1 - high).sum(),
         "High months, filtered": (model.filtered[:, 1] >= 0.5).sum(),
-        "Correlation with recessions": high.corr(recessions(study.data)),
+        "Correlation with recessions": high.corr(recessions(inputs.data)),
         **{f"Mean premium when {name}, %": premium[high == s].mean() for s, name in STATES.items()},
     }
     table = beside("The Markov model", pd.Series(ours), published.REGIMES, note=HINDSIGHT)
@@ -47,16 +47,16 @@ def _fit(study: Study) -> Table:
     return Table(table.title, table.frame, formats=counts, default=".4f", note=table.note)
 
 
-def _chart(study: Study, shift: Result) -> Chart:
-    index, data = study.published_index, study.data
+def _chart(inputs: SentimentInputs, shift: Result) -> Chart:
+    index, data = inputs.published_index, inputs.data
     rebuilt = {
         "Rebuilt, as then seen": real_time(baker_wurgler(), data),
         "Rebuilt, full sample": full_sample(baker_wurgler(), data),
     }
     traded = shift.details["state"].set_axis(shift.index - 1)
     shown: Any = [
-        ({"Smoothed probability of high": study.probability}, recessions(data), "Recession"),
-        ({"Published index": index}, study.smoothed, "High, Markov model"),
+        ({"Smoothed probability of high": inputs.probability}, recessions(data), "Recession"),
+        ({"Published index": index}, inputs.smoothed, "High, Markov model"),
         ({"Published index": index}, index > index.median(), "High, median cut"),
         (rebuilt, traded, "High in the backtest"),
     ]
@@ -69,16 +69,16 @@ def _chart(study: Study, shift: Result) -> Chart:
     return Chart("Sentiment and its regimes", draw, grid=(4, 1), height=8.0, note=note)
 
 
-def _summary(study: Study) -> Table:
-    indices = (study.indices - study.indices.mean()) / study.indices.std()
-    series = {"premium, %": _premium(study), **{str(k): values for k, values in indices.items()}}
-    samples = {"all": study.smoothed >= 0} | {n: study.smoothed == s for s, n in STATES.items()}
+def _summary(inputs: SentimentInputs) -> Table:
+    indices = (inputs.indices - inputs.indices.mean()) / inputs.indices.std()
+    series = {"premium, %": _premium(inputs), **{str(k): values for k, values in indices.items()}}
+    samples = {"all": inputs.smoothed >= 0} | {n: inputs.smoothed == s for s, n in STATES.items()}
     rows = {
         (name, sample): {
             "mean": values[chosen].mean(),
             "standard deviation": values[chosen].std(),
             "autocorrelation": values[chosen].corr(values.shift()),
-            "correlation with next premium": values[chosen].corr(_premium(study).shift(-1)),
+            "correlation with next premium": values[chosen].corr(_premium(inputs).shift(-1)),
         }
         for name, values in series.items()
         for sample, chosen in samples.items()
@@ -87,14 +87,14 @@ def _summary(study: Study) -> Table:
     return Table("Summary statistics", frame, default=".2f", note=HINDSIGHT)
 
 
-def _mispricing(study: Study) -> list[Table | str]:
+def _mispricing(inputs: SentimentInputs) -> list[Table | str]:
     if not at_hand("anomalies"):
         return ["Anomaly alphas are left out: they need Novy-Marx and Velikov's file, 'anomalies'."]
     returns = datasets.anomalies()
     returns[_AVERAGE] = returns.mean(axis=1)
     factors = datasets.french("F-F_Research_Data_Factors").drop(columns="RF")
     factors = factors.join(datasets.french("F-F_Momentum_Factor"))
-    alphas = insample.alphas(returns, study.smoothed, factors).rename(columns=STATES, level=0)
+    alphas = insample.alphas(returns, inputs.smoothed, factors).rename(columns=STATES, level=0)
     average = alphas.loc[_AVERAGE]
     ours = (100 * average["difference", "alpha"], average["high", "share"])
     note = (

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
 import backtest
-from backtest import Comparison, Report, Section, Suite, Table, adjusted_p_values, datasets
+from backtest import Dataset, Report, Section, Suite, Table, adjusted_p_values, datasets
 from backtest.extending import LEVEL, Request, beside, charts, comparison_table, p_text, track
 from strategies import BuyAndHold
+from strategies.suites.real_time import changed_scores, real_time_section
 from strategies.suites.shared import stand_in, suite_report, vintage
 from strategies.suites.technical_indicators import published, study
 from strategies.suites.technical_indicators.figures import P_VALUE, Runs
@@ -21,20 +22,12 @@ _LAST_DIGIT = 0.5e-4
 
 
 def build(request: Request) -> Report:
-    raw = datasets.goyal_welch(request.data or vintage(_AUTHORS_FILE))
-    data = study.prepared(raw, request.options["end"])
-    logs, simple = study.line_up(data, "log"), study.line_up(data, "simple")
-    entered = {**simple, "buy and hold": BuyAndHold()}
-    steps: list[Callable[[], Comparison]] = [
-        lambda: backtest.compare(logs, data, start=study.START),
-        lambda: backtest.compare(simple, data, start=study.START),
-        lambda: request.compare(
-            entered, data, start=study.START, cost=study.COST,
-            risk_aversion=study.INVESTOR.risk_aversion,
-        ),
-    ]  # fmt: skip
-    runs = Runs(data, *(step() for step in track(steps, "Forecasting")))
+    file = request.data or vintage(_AUTHORS_FILE)
+    files = [datasets.goyal_welch(file, timing="as_filed"), datasets.goyal_welch(file)]
+    runs, real_time = (_runs(request, raw) for raw in track(files, "Forecasting"))
     overall, cycle = runs.overall(), runs.by_cycle()
+    real_time_overall = real_time.overall()
+    timings = changed_scores(overall[list(HEADLINE)], real_time_overall[list(HEADLINE)])
     printed = pd.DataFrame(published.FORECASTS, list(HEADLINE)).T
     agree = (overall[list(HEADLINE)] - printed).drop(index=_PARTS).abs().max().max() <= _LAST_DIGIT
     first = runs.costly["DP"]
@@ -44,16 +37,40 @@ def build(request: Request) -> Report:
         request,
         runs.costly,
         f"Technical indicators and macroeconomic predictors, {first.record.market.calendar}",
-        _answer(runs, overall, cycle, agree),
+        [*_answer(runs, overall, cycle, agree), _in_real_time(overall, real_time_overall)],
         [
             Section(
                 "Beside the published figures", _beside_published(runs, overall, printed, agree)
             ),
+            real_time_section(replace(timings, default=".2f")),
             Section("The whole table", _whole_table(overall, cycle), appendix=True),
             Section("As strategies", [strategies], appendix=not request.entries),
             charts(runs.costly, request.entries),
         ],
-        stand_in(request, _AUTHORS_FILE) + [lacking] * ("volume" not in data.lags),
+        stand_in(request, _AUTHORS_FILE) + [lacking] * ("volume" not in runs.data.lags),
+    )
+
+
+def _runs(request: Request, raw: Dataset) -> Runs:
+    data = study.prepared(raw, request.options["end"])
+    logs, simple = study.line_up(data, "log"), study.line_up(data, "simple")
+    costly = request.compare(
+        {**simple, "buy and hold": BuyAndHold()},
+        data,
+        start=study.START,
+        cost=study.COST,
+        risk_aversion=study.INVESTOR.risk_aversion,
+    )
+    accuracy, free = (backtest.compare(one, data, start=study.START) for one in (logs, simple))
+    return Runs(data, accuracy, free, costly)
+
+
+def _in_real_time(filed: pd.DataFrame, real_time: pd.DataFrame) -> str:
+    best = str(filed[R2].drop(index=_PARTS).idxmax())
+    return (
+        "Those figures date dividends and earnings as filed, like the paper. In real time "
+        f"{best} has an R² of {real_time[R2][best]:+.2f}% and a CER gain after costs of "
+        f"{real_time[GAIN_AFTER_COSTS][best]:+.2f}% a year."
     )
 
 

@@ -7,15 +7,15 @@ from backtest.suite import Request
 from signals import BayesianRegression, economies
 from strategies import BuyAndHold
 from strategies.suites.model_priors import suite, tables
+from strategies.suites.model_priors.backtests import ECONOMIES, PriorBacktests
 from strategies.suites.model_priors.estimates import in_the_data
 from strategies.suites.model_priors.layout import numbers
-from strategies.suites.model_priors.study import ECONOMIES, Study
 
 TABLE_2 = "Table 2: out-of-sample R² in percent"
 
 
-def study(data=None, **options):
-    return Study(Request(data, options={**suite.options, **options}))
+def backtests(data=None, **options):
+    return PriorBacktests(Request(data, options={**suite.options, **options}))
 
 
 @pytest.fixture(scope="module")
@@ -43,20 +43,22 @@ def test_the_report_answers_warns_and_enters_a_users_strategy(report):
 
 
 def test_table_1_reproduces_the_published_regression(published_files):
-    frame = in_the_data(study()).frame.xs("difference", level=-1).xs("1926-2018", level="sample")
+    frame = (
+        in_the_data(backtests()).frame.xs("difference", level=-1).xs("1926-2018", level="sample")
+    )
     assert frame[["intercept", "slope", "R², %"]].abs().max(axis=None) < 5e-4
 
 
 @pytest.mark.parametrize(("frequency", "blocks"), [("two-year", 36), ("three-year", 24)])
 def test_long_horizons_tile_the_forecast_period(published_files, frequency, blocks):
-    one = study()
+    one = backtests()
     result = one.results(one.data(frequency), models={"LRR": ECONOMIES["LRR"]})["LRR"]
     assert len(result.index) == blocks
     assert str(result.index[-1]) == "2018-12"
 
 
 def test_recalibration_sees_nothing_after_1967(published_files):
-    training = study().training
+    training = backtests().training
     assert str(training.calendar) == "1926 to 1967"
     assert training.lags["consumption_growth"] == training.lags["real_bill_rate"] == 1
     # Real consumption per head, from the two files' entries for 1929 and 1930.
@@ -64,7 +66,7 @@ def test_recalibration_sees_nothing_after_1967(published_files):
 
 
 def test_table_7_is_also_given_with_the_lags_of_real_time(published_files):
-    one = study()
+    one = backtests()
     known, late = (one.with_macro("quarterly", lag).published() for lag in (0, 1))
     for name in ("consumption_growth", "real_bill_rate"):
         assert late[name].loc["1948":].equals(known[name].shift().loc["1948":])
@@ -73,20 +75,22 @@ def test_table_7_is_also_given_with_the_lags_of_real_time(published_files):
 
 
 def test_the_footnotes_options_change_the_priors(published_files):
-    fixed = study(fixed_scaling=True)
+    fixed = backtests(fixed_scaling=True)
     annual = fixed.data("annual")
     assert fixed.signals(annual, "1968")["HF"].scaled_through == "1967-12"
     assert numbers(tables.main_table(fixed), "ours").iloc[0, 2] != approx(8.743, abs=0.01)
-    short = study(short_simulations=True).signals(annual, models={"LRR": ECONOMIES["LRR"]})["LRR"]
+    short = backtests(short_simulations=True).signals(annual, models={"LRR": ECONOMIES["LRR"]})[
+        "LRR"
+    ]
     assert "1,000 runs of 93 years" in short.prior.source
     # Short samples bias the slope upward.
     assert short.prior.coefficients[1] > ECONOMIES["LRR"].prior(months=12).coefficients[1] + 0.01
-    solved = study(priors="solved").signals(annual)["HF"]
+    solved = backtests(priors="solved").signals(annual)["HF"]
     assert solved == BayesianRegression("dp", prior=economies.Habit(), min_periods=5)
 
 
 def test_a_monthly_file_of_the_users_is_resampled(published_files):
-    annual = study(datasets.locate("goyal-welch-2021")).data("annual")
+    annual = backtests(datasets.locate("goyal-welch-2021")).data("annual")
     assert str(annual.calendar) == "1926 to 2018"
     assert "2021" in annual.source
 

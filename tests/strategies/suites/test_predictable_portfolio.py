@@ -6,7 +6,7 @@ from backtest import Timing
 from signals import MPP
 from strategies import ConstantWeights, MertonTiming
 from strategies.suites.predictable_portfolio import suite, two_assets
-from strategies.suites.predictable_portfolio.groups import MONTHLY, chapter_and_latest
+from strategies.suites.predictable_portfolio.groups import MONTHLY, chapter_groups
 
 # From an independent implementation: maximal R² in percent, z, p1 + p2, passive and active wealth,
 # switches, and the break-even cost per switch in percent.
@@ -56,7 +56,7 @@ def test_says_what_contradicts_the_chapter_and_has_every_table(report):
 
 
 def test_budget_weights_ruin_the_size_deciles_and_the_default_does_not(published_files):
-    size = chapter_and_latest(None)[0]["SIZE"]
+    size = chapter_groups(None)["SIZE"]
     budget, default = (
         backtest.run(Timing(signal, MertonTiming()), size, start="1967-01")
         for signal in (MPP(MONTHLY, normalize="budget"), MPP(MONTHLY))

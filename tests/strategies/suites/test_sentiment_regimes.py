@@ -4,7 +4,7 @@ import backtest
 from backtest.suite import Request
 from strategies import BuyAndHold
 from strategies.suites.sentiment_regimes import suite
-from strategies.suites.sentiment_regimes.study import SHIFT, Study
+from strategies.suites.sentiment_regimes.inputs import SHIFT, SentimentInputs
 from strategies.suites.shared import timed
 
 
@@ -32,6 +32,6 @@ def test_it_renders_and_enters_a_users_strategy(report):
 
 
 def test_the_main_forecast_passes_the_audit(published_files):
-    study = Study.of(Request(options=suite.options))
-    assert study.data.released == ()
-    backtest.audit(timed(study.design.line_up())[SHIFT], study.data, start="2010-07", cuts=2)
+    inputs = SentimentInputs.of(Request(options=suite.options))
+    assert inputs.data.released == ()
+    backtest.audit(timed(inputs.design.line_up())[SHIFT], inputs.data, start="2010-07", cuts=2)

@@ -59,7 +59,7 @@ def test_the_other_figures(report, workbook):
 
 
 def test_the_gap_in_the_sum_of_the_parts_is_as_explained(workbook):
-    raw = datasets.goyal_welch(datasets.locate("neely-data"))
+    raw = datasets.goyal_welch(datasets.locate("neely-data"), timing="as_filed")
     data = study.prepared(raw, study.END)
     timing = study.line_up(data, "log")[PARTS]
     ours = backtest.run(timing, data, start=study.START)

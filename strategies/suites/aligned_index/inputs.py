@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
 import backtest
-from backtest import Dataset, Result, Signal, Timing, datasets
+from backtest import Dataset, Predictors, Result, Signal, Timing, datasets
 from backtest.extending import Request
 from signals import PCA, PLS, Combination, InvertedCurve, Regime, Regression
 from strategies import MeanVariance
@@ -31,23 +31,25 @@ SPREADS = {"tms": "Long yield less bill", "gs10_tb3ms": "10-year less 3-month"}
 
 
 @dataclass(frozen=True)
-class Study:
-    """``whole`` holds every month of the file, and ``data`` the sample."""
+class AlignedInputs:
+    """The suite's options and data. ``whole`` has every month of the file, ``data`` the sample."""
 
     whole: Dataset
     options: dict[str, Any]
 
     @classmethod
-    def of(cls, request: Request) -> Study:
+    def of(cls, request: Request, timing: Literal["published", "as_filed"]) -> AlignedInputs:
         file = request.data or vintage(VINTAGE)
-        data = datasets.goyal_welch(file, bill=request.options["bill"])
+        data = datasets.goyal_welch(file, bill=request.options["bill"], timing=timing)
         known, returns = data.published(), (1 + data.returns) / (1 + data.risk_free)
         added = known[list(_PERSISTENT)].diff().add_suffix("_change")
         added["equity_premium"] = returns.apply("log")
         added["bond_premium"] = known["corpr"] - data.risk_free
         long, short = (datasets.fred(name).frame.iloc[:, 0] for name in ("GS10", "TB3MS"))
         added["gs10_tb3ms"] = (long - short) / 100
-        whole = with_columns(data.join(added, 0), {"down": InvertedCurve("tms", months=9)})
+        notes = {f"{name}_change": data.notes[name] for name in _PERSISTENT if name in data.notes}
+        data = data.join(Predictors(added, notes=notes))
+        whole = with_columns(data, {"down": InvertedCurve("tms", months=9)})
         return cls(whole, dict(request.options))
 
     @property

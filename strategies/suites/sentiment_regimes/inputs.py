@@ -79,10 +79,15 @@ def group_components(groups: Mapping[str, Sequence[str]]) -> list[PCA]:
 
 
 @dataclass(frozen=True)
-class Study:
-    """``market`` is the whole Goyal-Welch file; ``data`` is the sample, with every predictor."""
+class SentimentInputs:
+    """The suite's options and data.
+
+    ``market`` is the whole Goyal-Welch file as filed, and ``real_time_market`` the same file as
+    published. ``data`` is the sample, with every predictor.
+    """
 
     market: Dataset
+    real_time_market: Dataset
     macro: Predictors
     data: Dataset
     daily: dict[str, pd.Series[float]]
@@ -90,11 +95,10 @@ class Study:
     options: dict[str, Any]
 
     @classmethod
-    def of(cls, request: Request) -> Study:
+    def of(cls, request: Request) -> SentimentInputs:
         options = dict(request.options)
-        market = datasets.goyal_welch(request.data or vintage(VINTAGE))
-        macro = datasets.fred_md(vintage("fred-md-2019-09", "fred-md"))
-        macro = replace(macro, frame=macro.frame[[n for g in GROUPS for n in macro.groups[g]]])
+        file = request.data or vintage(VINTAGE)
+        market, macro = datasets.goyal_welch(file, timing="as_filed"), _macro_series()
         sentiment, daily = datasets.sentiment(), _daily_indices()
         data = with_columns(market, TRENDS).join(macro).join(sentiment_proxies(sentiment))
         data = data.join(nearness_to_highs(daily.get("Dow", daily["Whole market"])))
@@ -103,7 +107,7 @@ class Study:
         if at_hand("neely-results"):
             older = datasets.sentiment("neely-results").frame["sentiment_orth"].reindex(index.index)
             index = older.rename("six-proxy") if older.notna().all() else index
-        return cls(market, macro, data, daily, index, options)
+        return cls(market, datasets.goyal_welch(file), macro, data, daily, index, options)
 
     @property
     def design(self) -> Design:
@@ -115,7 +119,7 @@ class Study:
 
     @cached_property
     def probability(self) -> pd.Series[float]:
-        """That sentiment was high, smoothed over the whole published index: hindsight."""
+        """The probability of high sentiment, smoothed over the whole published index."""
         return pd.Series(fit_markov(self.published_index).smoothed[:, 1], self.data.calendar.index)
 
     @property
@@ -129,7 +133,7 @@ class Study:
 
     @cached_property
     def unlagged(self) -> Dataset:
-        """The data, with a copy of each macro series that is known a month too soon."""
+        """The data, with a copy of each macro series that has no publication lag."""
         return with_leak(self.data, self.macro.frame.add_prefix("unlagged "))
 
     @property
@@ -141,10 +145,10 @@ class Study:
         proxies = "six" if self.published_index.name == "six-proxy" else "five"
         anchor = "the Dow" if "Dow" in self.daily else "the whole market, for want of the Dow"
         return [
-            f"Macro data: {self.macro.frame.shape[1]} series of {self.macro.source}, published a "
-            "month late, stand for 111 of Jurado, Ludvigson and Ng's 132. The paper mentions no "
-            "lag, so the in-sample tables have none. Gaps and late starts count as the series' "
-            "mean.",
+            f"Macro data: {self.macro.frame.shape[1]} series of {self.macro.source}, each with "
+            "its publication lag, stand for 111 of Jurado, Ludvigson and Ng's 132. The paper "
+            "mentions no lag, so the in-sample tables have none. Gaps and late starts count as the "
+            "series' mean.",
             "Real-time sentiment: five proxies, because Baker and Wurgler no longer publish NYSE "
             f"turnover. In-sample regimes come from their published {proxies}-proxy orthogonalised "
             "index. The share of high months depends heavily on that choice.",
@@ -161,6 +165,19 @@ class Study:
 def full_sample_indices(design: Design, data: Dataset) -> pd.DataFrame:
     parts: Any = {"fundamental": design.fundamental, "non-fundamental": design.non_fundamental}
     return pd.DataFrame({k: full_sample(part, data, target="log") for k, part in parts.items()})
+
+
+def _macro_series() -> Predictors:
+    """The series of FRED-MD that belong to the paper's seven groups."""
+    panel = datasets.fred_md(vintage("fred-md-2019-09", "fred-md"))
+    names = [name for group in GROUPS for name in panel.groups[group]]
+    assert isinstance(panel.lags, Mapping)
+    return replace(
+        panel,
+        frame=panel.frame[names],
+        lags={name: panel.lags[name] for name in names},
+        hindsight=(),
+    )
 
 
 def _daily_indices() -> dict[str, pd.Series[float]]:

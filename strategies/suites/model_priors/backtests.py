@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -40,15 +40,17 @@ _LEAST_PAIRS = 5
 Models = Mapping[str, PriorSource]
 
 
-class Study:
-    """One request's settings. Each dataset is read, and each backtest run, once."""
+class PriorBacktests:
+    """The backtests of each prior, and their data. Each is run or read once, when first needed."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(
+        self, request: Request, timing: Literal["published", "as_filed"] = "as_filed"
+    ) -> None:
         options = request.options
         require_choice("priors", options["priors"], ("printed", "solved"))
         for name in ("fixed_scaling", "short_simulations"):
             require_choice(name, options[name], (True, False))
-        self.request = request
+        self.request, self.timing = request, timing
         self.fixed_scaling = bool(options["fixed_scaling"])
         self.simulation = {"years": 93, "runs": 1000} if options["short_simulations"] else {}
         self.printed = options["priors"] == "printed" and not self.simulation
@@ -63,16 +65,18 @@ class Study:
 
     def _read(self, frequency: Any) -> Dataset:
         months = MONTHS[frequency]
-        if months > 12:  # so that a block ends in 1946
+        if months > 12:
+            # The first year is chosen so that a block ends in 1946.
             first = 1926 + (1947 - 1926) % (months // 12)
             return self.data("annual").between(first).resample(months)
         source, bill = self.request.data or vintage(VINTAGE), self.request.options["bill"]
         try:
-            return datasets.goyal_welch(source, frequency, bill)
+            return datasets.goyal_welch(source, frequency, bill, timing=self.timing)
         except DataError:
             if months == 1:
                 raise
-            return self.data("monthly").resample(months)  # the file has the monthly sheet only
+            # The file has only the monthly sheet.
+            return self.data("monthly").resample(months)
 
     def with_macro(self, frequency: str, lag: int) -> Dataset:
         """The data with the economies' other predictors, published ``lag`` months late."""
@@ -87,7 +91,8 @@ class Study:
         total, *population = (one.frame.iloc[:, 0].apply(np.log) for one in series)
         growth = (total - sum(population)).diff().to_frame("consumption_growth")
         source = "; ".join(one.source for one in series)
-        return data.join(pd.DataFrame(real), lag).join(Predictors(growth, lag, source=source))
+        data = data.join(pd.DataFrame(real), dict.fromkeys(real, lag))
+        return data.join(Predictors(growth, lag, source=source))
 
     @cached_property
     def training(self) -> Dataset:
@@ -118,7 +123,7 @@ class Study:
         return signals
 
     def results(self, data: Dataset, start: str = "1947", **settings: Any) -> dict[str, Result]:
-        """A backtest of each of ``signals``, whose settings it takes."""
+        """A backtest for each prior. The settings are those of ``signals``."""
         results = {}
         for name, signal in self.signals(data, start, **settings).items():
             key = (investor(signal), data.fingerprint, start)
