@@ -9,7 +9,7 @@ from backtest import Comparison, Section, Table
 AS_FILED, REAL_TIME = "as filed", "real time"
 TITLE = "As filed and in real time"
 _WHY = (
-    "Like the paper, this replication dates dividends and earnings as Goyal and Welch file them "
+    "Like the literature, this suite dates dividends and earnings as Goyal and Welch file them "
     '(timing="as_filed"). Their monthly values are interpolated between quarter ends, and earnings '
     "are reported later still, so no investor had them then. In real time "
     '(timing="published") dividends are known after three months and earnings after six.'

@@ -68,7 +68,7 @@ def _runs(request: Request, raw: Dataset) -> Runs:
 def _in_real_time(filed: pd.DataFrame, real_time: pd.DataFrame) -> str:
     best = str(filed[R2].drop(index=_PARTS).idxmax())
     return (
-        "Those figures date dividends and earnings as filed, like the paper. In real time "
+        "Those figures date dividends and earnings as filed, like the literature. In real time "
         f"{best} has an R² of {real_time[R2][best]:+.2f}% and a CER gain after costs of "
         f"{real_time[GAIN_AFTER_COSTS][best]:+.2f}% a year."
     )

@@ -10,7 +10,7 @@ def report(published_files):
     return suite.run(entries={"mine": BuyAndHold(0.5)}, draws=0)
 
 
-def test_real_time_figures_of_an_independent_implementation(report):
+def test_out_of_sample_figures_of_an_independent_implementation(report):
     ours = report.table("Out-of-sample R² in percent").frame["ours"]
     levels, changes = (
         [-2.143, -2.148, -0.291, 0.872, 0.551, 1.737],
@@ -37,3 +37,9 @@ def test_it_opens_with_the_answer_and_enters_a_users_strategy(report):
     assert "-2.14%" in report.answer[0]
     assert "mine" in report.table("Economic value").frame.index
     assert "Weights of PLS through time" in report.html()
+
+
+def test_the_real_time_figures_stand_beside_those_as_filed(report):
+    filed, real_time = report.table("As filed and in real time").frame.iloc[0].xs("r2_oos", level=1)
+    assert filed == pytest.approx(-0.02143, abs=5e-6)
+    assert real_time != pytest.approx(filed, abs=1e-3)

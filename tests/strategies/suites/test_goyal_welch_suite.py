@@ -1,7 +1,10 @@
 import pytest
 
 import backtest
-from backtest import SettingsError, datasets
+from backtest import SettingsError, Timing, datasets
+from signals import Regression
+from strategies import MeanVariance
+from tests.support.goyal_file import write_goyal_file
 from tests.support.scripted import Holds
 
 
@@ -14,6 +17,19 @@ def test_with_the_authors_file_it_gives_their_figures(published_files):
     strategies = report.table("As strategies").frame
     assert len(strategies) == 2 * 15 + 2
     assert strategies.loc["mine", "switches"] == 0
+
+
+def test_the_real_time_figures_stand_beside_those_as_filed(tmp_path):
+    path = write_goyal_file(tmp_path)
+    mine = Timing(Regression("ep", window=60), MeanVariance())
+    report = backtest.find_suite("goyal-welch").run(path, entries={"mine": mine}, start="1966-01")
+    both = report.table("As filed and in real time").frame
+    for column, timing in (("as filed", "as_filed"), ("real time", "published")):
+        alone = backtest.run(mine, datasets.goyal_welch(path, timing=timing), start="1966-01")
+        assert both.loc["mine", (column, "r2_oos")] == alone.summary()["r2_oos"]
+    assert {"dp", "combination"} < set(both.index)
+    assert "tbl" not in both.index
+    assert 'timing="as_filed"' in report.table("Settings").frame["value"]["Data"]
 
 
 def test_unknown_suites_and_options_list_close_matches():

@@ -7,7 +7,7 @@ from backtest.suite import Request
 from signals import BayesianRegression, economies
 from strategies import BuyAndHold
 from strategies.suites.model_priors import suite, tables
-from strategies.suites.model_priors.backtests import ECONOMIES, PriorBacktests
+from strategies.suites.model_priors.backtests import ECONOMIES, PriorBacktests, investor
 from strategies.suites.model_priors.estimates import in_the_data
 from strategies.suites.model_priors.layout import numbers
 
@@ -99,3 +99,11 @@ def test_a_monthly_file_of_the_users_is_resampled(published_files):
 def test_bad_options_are_named(option):
     with pytest.raises(SettingsError, match=next(iter(option))):
         backtest.find_suite("model-priors").run(**option)
+
+
+def test_the_real_time_figures_use_late_dividends(report):
+    data = datasets.goyal_welch("goyal-welch-2018", "annual", "as_filed").between("1926", "2018")
+    signal = BayesianRegression("dp", prior=economies.PRINTED_HABIT, min_periods=5)
+    expected = 100 * backtest.run(investor(signal), data, start="1947").summary()["r2_oos"]
+    both = report.table("As filed and in real time").frame.loc["annual"].xs("HF", level=1)
+    assert list(both) == approx([8.743, expected], abs=5e-4)

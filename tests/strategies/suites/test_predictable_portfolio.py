@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import backtest
-from backtest import Timing
+from backtest import Timing, datasets
 from signals import MPP
 from strategies import ConstantWeights, MertonTiming
 from strategies.suites.predictable_portfolio import suite, two_assets
@@ -72,3 +72,11 @@ def test_the_two_asset_example_reproduces_the_panel_it_was_not_fitted_to():
     (table,) = two_assets.section().parts
     second = table.frame.loc[7.5]
     np.testing.assert_allclose(second["ours"], second["published"], atol=0.05)
+
+
+def test_the_dividend_yield_waits_for_dividends_in_real_time(report):
+    filed = datasets.goyal_welch("goyal-welch-2018").predictors
+    seen = chapter_groups(None, "published")["SBU"].published().loc["1980-07", "DY"]
+    assert seen == filed.loc["1980-04", "d12"] / filed.loc["1980-07", "price"]
+    z = report.table("As filed and in real time").frame.loc["SBU", "free"].xs("Slope z", level=1)
+    assert round(z["as filed"], 3) == 2.267 != round(z["real time"], 3)

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import backtest
-from backtest import datasets
+from backtest import Timing, datasets
+from signals import Regression
 from strategies import ConstantWeights
 from strategies.suites.technical_indicators import published, study, suite
 from tests.support.goyal_file import write_goyal_file
@@ -82,3 +83,12 @@ def test_other_data_are_used_and_not_claimed_to_match(tmp_path):
     assert "no volume" in other.cautions[0]
     assert "four decimals" not in other.text()
     assert "not expected to match" in " ".join(other.text().split())
+
+
+def test_the_real_time_figures_use_late_dividends(report):
+    data = datasets.goyal_welch("neely-data").between(study.FIRST, study.END)
+    timing = Timing(Regression("dp", target="log"), study.INVESTOR)
+    expected = 100 * backtest.run(timing, data, start=study.START).summary()["r2_oos"]
+    both = report.table("As filed and in real time").frame.xs(published.R2, level=1, axis=1)
+    assert list(both.loc["DP"]) == pytest.approx([-0.023147, expected], abs=5e-7)
+    assert "MA(1,12)" not in both.index
