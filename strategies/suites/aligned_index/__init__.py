@@ -85,9 +85,9 @@ def _answer(comparison: Comparison, leaks: Any) -> list[str]:
 def _in_real_time(real_time: Comparison) -> str:
     r2 = real_time.summary()["r2_oos"]
     return (
-        "All those figures date dividends and earnings as filed, like the literature. In real time the "
-        f"switching model has an R² of {r2['PLS, switching, levels']:+.2%} in levels and "
-        f"{r2['PLS, switching, changes']:+.2%} in changes."
+        "All those figures date dividends and earnings as filed, like the literature. In real "
+        f"time the switching model has an R² of {r2['PLS, switching, levels']:+.2%} in levels "
+        f"and {r2['PLS, switching, changes']:+.2%} in changes."
     )
 
 

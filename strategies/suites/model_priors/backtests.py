@@ -92,7 +92,7 @@ class PriorBacktests:
         growth = (total - sum(population)).diff().to_frame("consumption_growth")
         source = "; ".join(one.source for one in series)
         data = data.join(pd.DataFrame(real), dict.fromkeys(real, lag))
-        return data.join(Predictors(growth, lag, source=source))
+        return data.join(Predictors(growth, {"consumption_growth": lag}, source=source))
 
     @cached_property
     def training(self) -> Dataset:

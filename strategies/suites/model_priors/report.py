@@ -107,7 +107,7 @@ def _in_real_time(real_time: PriorBacktests) -> str:
     r2 = scores(real_time.results(real_time.data("annual"))).T["r2_oos"]
     models = ", ".join(f"{name} {r2[name]:+.2f}%" for name in ECONOMIES)
     return (
-        "Those figures date dividends as filed, like the literature. With dividends as published, the "
+        "Those figures date dividends as filed, like the literature. In real time the "
         f"annual R² is {r2[POSITIVE]:+.2f}% for the restriction alone, and {models}."
     )
 
