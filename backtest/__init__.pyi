@@ -5,6 +5,7 @@ from .checks.audit import audit as audit
 from .checks.contract import check_plugin as check_plugin
 from .data.dataset import Dataset as Dataset
 from .data.predictors import Predictors as Predictors
+from .data.screen import screen as screen
 from .document.parts import Chart as Chart
 from .document.parts import Section as Section
 from .document.report import Report as Report
@@ -33,8 +34,8 @@ from .plugins.variance import RollingVariance as RollingVariance
 from .reports.table import Table as Table
 from .resampling.bootstrap import bootstrap as bootstrap
 from .results.comparison import Comparison as Comparison
+from .results.loading import load as load
 from .results.result import Result as Result
-from .results.storage import load as load
 from .suite import Suite as Suite
 from .suite import find_suite as find_suite
 from .sweeps.by_rules import signals_by_rules as signals_by_rules

@@ -11,21 +11,18 @@ import numpy as np
 
 from backtest import History, SettingsError, Signal
 from backtest.extending import (
-    Floats,
     ForecastPath,
-    Layout,
+    OneAsset,
     PathSignal,
     describe,
     forecasts_of,
     frozen,
-    offers_path,
+    is_built_in,
     require,
     require_plugin,
     target_of,
     unknown_name,
 )
-
-_OWN_COLUMNS = {"returns": 0, "excess": 1, "log_excess": 2, "risk_free": 3}
 
 
 @frozen
@@ -96,50 +93,23 @@ class PerAsset(PathSignal):
 
 
 class _View:
-    """One asset's own history, filled as the whole one grows, and the signal that reads it."""
+    """One asset's own history, and the signal that reads it."""
 
     def __init__(self, asset: str, signal: Signal) -> None:
         self.asset = asset
         # A user's signal may learn on ``self``, and may have been given for several assets.
-        self.signal = signal if offers_path(signal) else copy.deepcopy(signal)
+        self.signal = signal if is_built_in(signal) else copy.deepcopy(signal)
         self.start = 0
-        self._own: History | None = None
+        self._own: OneAsset | None = None
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         if self._own is None:
-            self.start = int(np.isnan(self._column(history.returns, history)).sum())
+            returns = history.returns.reshape(-1, len(history.assets))
+            self.start = int(np.isnan(returns[:, history.assets.index(self.asset)]).sum())
             if self.start == len(history):
                 return ForecastPath(len(history) + 1, np.empty(0))
-            self._own = self._open(history)
-        self._catch_up(history, self._own)
-        path = forecasts_of(self.signal, self._own, max(first - self.start, 1))
+            self._own = OneAsset(history, self.asset, self.start)
+        path = forecasts_of(self.signal, self._own.at(history), max(first - self.start, 1))
         require(path.portfolio is None, f"The signal for {self.asset} forecasts a portfolio.")
         fallbacks = {row + self.start: why for row, why in path.fallbacks.items()}
         return replace(path, first=path.first + self.start, fallbacks=fallbacks)
-
-    def _column(self, returns: Floats, history: History) -> Floats:
-        return returns if returns.ndim == 1 else returns[:, history.assets.index(self.asset)]
-
-    def _open(self, history: History) -> History:
-        whole = history.layout
-        # A predictor keeps its name even if an asset or a kind of return has the same one.
-        self._shared = [
-            name
-            for name, position in whole.columns.items()
-            if position > whole.risk_free or name not in (*_OWN_COLUMNS, self.asset)
-        ]
-        positions = {name: i for i, name in enumerate(self._shared, len(_OWN_COLUMNS))}
-        calendar = whole.calendar.rows(self.start, whole.calendar.length)
-        columns = {self.asset: 0, **_OWN_COLUMNS, **positions}
-        shape = calendar.length, len(_OWN_COLUMNS) + len(positions)
-        self._buffer = np.full(shape, np.nan, order="F")
-        return History(Layout(calendar, (self.asset,), columns, whole.withheld), self._buffer, 0)
-
-    def _catch_up(self, history: History, own: History) -> None:
-        known = len(own)
-        kinds = (history.returns, history.excess, history.log_excess)
-        series = [self._column(kind, history) for kind in kinds]
-        series += [history.risk_free, *(history[name] for name in self._shared)]
-        own._rows = len(history) - self.start
-        for column, values in enumerate(series):
-            self._buffer[known : len(own), column] = values[self.start + known :]

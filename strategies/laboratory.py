@@ -11,19 +11,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest import BacktestError, Chart, Dataset, Report, Section, Strategy, Table, Timing
+from backtest import (
+    BacktestError,
+    Chart,
+    Dataset,
+    History,
+    Report,
+    Section,
+    Strategy,
+    Table,
+    Timing,
+    compare,
+    run,
+)
 from backtest.extending import (
     SCORES,
-    Answers,
-    Backtest,
-    Decisions,
     ForecastPath,
     HistoricalMean,
+    PathSignal,
     Reported,
     describe,
+    from_closes,
+    frozen,
     require,
     require_count,
-    scores,
     scoring_risk_aversion,
     style,
     track,
@@ -87,13 +98,13 @@ def laboratory(
     first = -(-12 * training_years // months)
     found = np.empty((len(players) + 1, samples, len(SCORES)))
     bill = np.empty(samples)
-    for run, data in enumerate(track(histories, "Simulated histories", samples)):
+    for sample, data in enumerate(track(histories, "Simulated histories", samples)):
         try:
-            found[:, run] = _scores(players, data, first, rule, cost)
+            found[:, sample] = _scores(players, data, first, rule, cost)
         except BacktestError as error:
             error.add_note(f"The data were {data.source}.")
             raise
-        bill[run] = data.panel.risk_free[first:].mean() * 12 / months
+        bill[sample] = data.panel.risk_free[first:].mean() * 12 / months
     index = pd.MultiIndex.from_product(
         [[*map(str, named), ALL_KNOWING], range(samples)], names=["strategy", "sample"]
     )
@@ -122,22 +133,25 @@ def _scores(
     strategies: list[Strategy], data: Dataset, first: int, rule: MeanVariance, cost: float
 ) -> list[list[float]]:
     """A row for each strategy, and a last for the all-knowing investor."""
-    naive = Timing(HistoricalMean(), rule)
-    backtest = Backtest(data, start=data.calendar.period(first), benchmark=naive)
+    terms: dict[str, Any] = {
+        "start": data.calendar.period(first),
+        "benchmark": Timing(HistoricalMean(), rule),
+        "risk_aversion": rule.risk_aversion,
+    }
+    named = {str(place): strategy for place, strategy in enumerate(strategies)}
+    results = list(compare(named, data, cost=cost, **terms).values())
+    # Only the all-knowing investor's data have the truth released.
+    results.append(run(Timing(_Truth(), rule, "forecast"), data.release(*TRUTH), **terms))
+    return [result.summary().tolist() for result in results]
 
-    def row(strategy: Strategy, decisions: Decisions, cost: float) -> list[float]:
-        result = backtest.result(strategy, decisions, cost=cost, risk_aversion=rule.risk_aversion)
-        found = scores(result.record, slice(None))
-        return [found.get(name, np.nan) for name in SCORES]
 
-    decided = zip(strategies, backtest.decide(strategies), strict=True)
-    rows = [row(strategy, decisions, cost) for strategy, decisions in decided]
-    # The truth takes the place of the historical mean, and never enters the strategies' data.
-    known = data.release(*TRUTH).panel
-    mean, variance = (known.table[first - 1 :, known.layout.columns[name]].copy() for name in TRUTH)
-    truth = Answers(first, ForecastPath(first, mean, variance))
-    best = backtest.engine.allocate(Timing(naive.signal, rule, "forecast"), truth)
-    return [*rows, row(naive, best, 0.0)]
+@frozen
+class _Truth(PathSignal):
+    """The economy's own mean and variance of the next excess return."""
+
+    def forecast_path(self, history: History, first: int) -> ForecastPath:
+        mean, variance = (from_closes(history[name], first) for name in TRUTH)
+        return ForecastPath(first, mean, variance)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from backtest.arrays import Floats
+from backtest.checks.builders import require_response
 from backtest.checks.futures import other_future
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.data.derive import changed, cut_points
 from backtest.engine.decisions import Decisions, Engine
+from backtest.engine.run import run
 from backtest.engine.span import Span
+from backtest.engine.start import in_time
 from backtest.errors import BacktestError, LookAheadError, require_count
 from backtest.plugins.base import Strategy, describe, require_plugin
 from backtest.progress import track
+from backtest.reports import leaks
 
 _CUTS_OF_A_FINISHED_DATASET = 24
 
@@ -35,9 +40,10 @@ class Audit:
         built = "included" if self.covered_build else "not included"
         return (
             f"No look-ahead found in {self.strategy} from {self.months}: no forecast or weight "
-            f"changed when the future was removed or scrambled at {self.cuts} dates. The building "
-            f"of the data was {built}. No audit can see a plugin that loads the future itself, "
-            "hindsight baked into a file, or revised data."
+            f"changed when the future was removed or scrambled at {self.cuts} dates, and nothing "
+            f"that it read or decided fails the leak screen. The building of the data was {built}. "
+            "No audit can see revised data, or a small leak that is baked into a file or loaded "
+            "by a plugin itself."
         )
 
 
@@ -61,29 +67,49 @@ def audit(
     cuts: int | None = None,
     seed: int = 0,
 ) -> Audit:
-    """Raise ``LookAheadError`` if any forecast or weight depends on later data.
+    """Raise ``LookAheadError`` if a forecast or weight depends on later data, or looks leaked.
 
     With ``build``, ``data`` is raw (a DataFrame, or a dict of them) and ``build(data)`` makes the
     dataset; that step is then audited too. So is the making of the strategy, if ``strategy`` is a
-    function of the dataset. In those cases the future is changed at every month, and otherwise at
-    24 dates; ``cuts`` sets the number.
+    function of the dataset. In those cases, and for a user's whole-path plugin, the future is
+    changed at every month, and otherwise at 24 dates; ``cuts`` sets the number.
     """
+    found, made, built = rerun_with_other_futures(strategy, data, build, start, end, cuts, seed)
+    result = run(made, built, start=start, end=end)
+    if result.suspects:
+        raise LookAheadError(f"{found.strategy}: {' '.join(leaks.withheld(result))}")
+    return found
+
+
+def rerun_with_other_futures(
+    strategy: Strategy | Callable[[Dataset], Strategy],
+    data: Any,
+    build: Callable[[Any], Dataset] | None,
+    start: Date | None,
+    end: Date | None,
+    cuts: int | None,
+    seed: int,
+) -> tuple[Audit, Strategy, Dataset]:
+    """An audit without the leak screen. It also gives the strategy and the dataset as made."""
     makes_strategy = callable(strategy) and not hasattr(strategy, "weights")
     built = build(data) if build else data
     span = Span.of(built, start, end)
 
     def strategy_for(dataset: Dataset) -> Strategy:
-        made: Any = strategy(dataset) if makes_strategy else strategy  # type: ignore[operator]
-        require_plugin(made, Strategy)
-        return made  # type: ignore[no-any-return]
+        one: Any = strategy(dataset) if makes_strategy else strategy  # type: ignore[operator]
+        require_plugin(one, Strategy)
+        return one  # type: ignore[no-any-return]
 
     def decide(dataset: Dataset) -> Decisions:
         panel = dataset.panel.head(min(span.stop, len(dataset)))
-        return Engine(panel).decide(strategy_for(dataset), min(span.first, len(panel)))
+        ask = partial(Engine(panel, cuts=0).decide, strategy_for(dataset))
+        return in_time(ask, min(span.first, len(panel))).since(span.first)
 
-    name, period = describe(strategy_for(built)), built.calendar.period
-    original = decide(built)
-    span.require_ready(original.first, strategy_for(built))
+    made, original = strategy_for(built), decide(built)
+    name, period = describe(made), built.calendar.period
+    span.require_ready(original.first, made)
+    if build is not None:
+        require_response(build, data, built, original.first, original.trace.read)
 
     def refuse(change: Change | None, when: str) -> None:
         if change is not None:
@@ -116,7 +142,11 @@ def audit(
     )
     every = [row for row in cut_points(len(built)) if original.first <= row <= span.stop]
     if cuts is None:
-        cuts = len(every) if build or makes_strategy else _CUTS_OF_A_FINISHED_DATASET
+        cuts = (
+            len(every)
+            if build or makes_strategy or original.trace.checked
+            else _CUTS_OF_A_FINISHED_DATASET
+        )
     else:
         require_count("cuts", cuts)
     spread = np.linspace(0, len(every) - 1, min(cuts, len(every))).round().astype(int)
@@ -128,7 +158,7 @@ def audit(
             check(every)
         raise
     months = f"{period(original.first)} to {period(span.stop - 1)}"
-    return Audit(name, months, len(spread), build is not None)
+    return Audit(name, months, len(spread), build is not None), made, built
 
 
 def first_change(one: Decisions, other: Decisions, last: int) -> Change | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from backtest import datasets
-from backtest.checks.audit import audit, first_change
+from backtest.checks.audit import first_change, rerun_with_other_futures
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.decisions import Engine
@@ -29,21 +29,21 @@ def check_plugin(
     """Raise unless a plugin keeps the contract on ``data`` (by default ``datasets.sample()``).
 
     Changing or removing the future changes no earlier forecast or weight; a second run gives the
-    same result; any compiled path equals the event loop; the data and the plugin are untouched.
+    same result; any whole path equals the event loop; the data and the plugin are untouched.
     """
     data = datasets.sample() if data is None else data
     strategy, name, table = _as_strategy(plugin), describe(plugin), data.panel.table.copy()
-    audit(strategy, data, start=start, cuts=cuts, seed=seed)
+    rerun_with_other_futures(strategy, data, None, start, None, cuts, seed)
     first = Span.of(data, start, None).first
     change = first_change(
-        Engine(data.panel, shortcuts=False).decide(strategy, first),
+        Engine(data.panel, paths=False).decide(strategy, first),
         Engine(data.panel).decide(strategy, first),
         len(data),
     )
     if change is not None:
         raise PluginError(
             f"{name}: the {change.what} for {data.calendar.period(change.row)} is {change.before} "
-            f"in the event loop and {change.after} on the compiled path."
+            f"in the event loop and {change.after} on the whole path."
         )
     if not np.array_equal(table, data.panel.table, equal_nan=True):
         raise PluginError(f"{name} changed the data that it was given.")

@@ -42,11 +42,23 @@ def other_future(data: Any, built: Dataset, cut: int, random: np.random.Generato
     return data.apply(_scrambled_series, args=(later, random))
 
 
+def follows_the_calendar(values: Floats) -> bool:
+    """Whether a column could be made from the dates alone, as a constant, season or trend can."""
+    known = values[~np.isnan(values)]
+    steps = np.diff(known)
+    trend = (steps >= 0).all() and (not (known % 1).any() or np.allclose(steps, steps[:1]))
+    return bool(trend or any(np.array_equal(known[lag:], known[:-lag]) for lag in (4, 12)))
+
+
 def _scrambled_series(series: pd.Series[Any], later: Flags, random: np.random.Generator) -> Any:
-    if series.dtype.kind != "f":
+    if series.dtype.kind not in "fiub":
         return series.copy()
-    values = _scrambled(series.to_numpy(float, na_value=np.nan), later, random)
-    return pd.Series(values, series.index, name=series.name)
+    values = series.to_numpy(float, na_value=np.nan)
+    # Whole numbers may be dates, such as 194701, which the builder needs as they are.
+    if series.dtype.kind != "f" and follows_the_calendar(values):
+        return series.copy()
+    scrambled = pd.Series(_scrambled(values, later, random), series.index, name=series.name)
+    return scrambled.astype(series.dtype)
 
 
 def _scrambled(values: Floats, later: Flags, random: np.random.Generator) -> Floats:

@@ -63,8 +63,9 @@ def sweep(
 ) -> None:
     """Backtest every combination of some settings. JSON and CSV output hold every variant."""
     from backtest.cli.loading import one_strategy
+    from backtest.engine.settings import Settings
+    from backtest.sweeps.finished import Sweep
     from backtest.sweeps.report import sweep_report, with_every_variant, write_report
-    from backtest.sweeps.sweep import Sweep
     from backtest.sweeps.variants import Variants
 
     require(vary, "Name a setting and its values, as in --vary allocation.risk_aversion=2,3,5.")
@@ -72,7 +73,7 @@ def sweep(
     require(len(dict(stated)) == len(stated), "Give each --vary key once, with all its values.")
     _, plugin = one_strategy(strategy, signal, rule)
     grid = {key: _values(key, text) for key, text in stated}
-    variants = Variants(plugin, data.load(), grid, settings.settings())
+    variants = Variants(plugin, data.load(), grid, Settings(**settings.settings()))
     with _client(scheduler) as client:
         swept = Sweep.run(
             variants,

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+import copy
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
 from backtest.arrays import Floats
 from backtest.data.panel import Panel
-from backtest.engine.loop import Answers, fresh, walk
+from backtest.engine.loop import NO_TRACE, Answers, Trace, walk
+from backtest.engine.whole_paths import CUTS, Ask, built_in_path, checked_path
 from backtest.errors import BacktestError, PluginError
-from backtest.plugins.answers import ask_signal, ask_variance, blame
+from backtest.plugins.answers import ask_signal, ask_variance, blame, checked_forecasts
+from backtest.plugins.authorship import is_built_in, is_plain
 from backtest.plugins.base import Allocation, Signal, Strategy, Variance
-from backtest.plugins.baselines import rows_until_ready
-from backtest.plugins.forecast import Forecast, ForecastPath
-from backtest.plugins.history import History, Identity, add_reason
-from backtest.plugins.paths import (
-    PathAllocation,
-    PathSignal,
-    PathStrategy,
-    PathVariance,
-    offers_path,
-)
+from backtest.plugins.forecast import Forecast, ForecastPath, ready_part, rows_until_ready
+from backtest.plugins.history import History, Identity
+from backtest.plugins.isolation import isolated
+from backtest.plugins.paths import offers_path
 from backtest.plugins.timing import Timing, ask_rule
 
 Value = TypeVar("Value")
@@ -39,7 +36,7 @@ class Decisions:
     weights: Floats
     forecasts: ForecastPath | None = None
     last_error: BacktestError | None = None
-    fallbacks: Mapping[int, str] = field(default_factory=dict)
+    trace: Trace = NO_TRACE
 
     def since(self, first: int) -> Decisions:
         if first <= self.first:
@@ -50,40 +47,35 @@ class Decisions:
 
     def all_fallbacks(self) -> dict[int, str]:
         """Those that came with the forecasts, and those reported to the history."""
-        return _joined({} if self.forecasts is None else self.forecasts.fallbacks, self.fallbacks)
-
-
-def _joined(*fallbacks: Mapping[int, str]) -> dict[int, str]:
-    reasons: dict[int, str] = {}
-    for part in fallbacks:
-        for row, reason in part.items():
-            add_reason(reasons, row, reason)
-    return reasons
+        own = NO_TRACE if self.forecasts is None else Trace(self.forecasts.fallbacks)
+        return dict((own | self.trace).fallbacks)
 
 
 class Engine:
     """Runs plugins over one panel. Forecasts and variances are computed once and reused.
 
-    With ``shortcuts=False`` everything goes through the event loop, which is the contract.
+    With ``paths=False`` everything goes through the event loop, which is the contract. A user's
+    whole path is checked at ``cuts`` rows; a caller that has checked it already passes 0.
     """
 
-    def __init__(self, panel: Panel, *, shortcuts: bool = True) -> None:
+    def __init__(self, panel: Panel, *, paths: bool = True, cuts: int = CUTS) -> None:
         self.panel = panel
-        self.complete = History(panel.layout, panel.table, len(panel))
-        self._shortcuts = shortcuts
+        self.complete = History.of(panel)
+        self._paths, self._cuts = paths, cuts
         self._known: dict[Hashable, Any] = {}
 
     def decide(self, strategy: Strategy, first: int) -> Decisions:
         """Ask from the close before row ``first``. The result starts later if it was not ready."""
-        if type(strategy) is Timing:
+        if isinstance(strategy, Timing) and is_plain(strategy, Timing):
             # Two users' plugins may share state, so those two always advance together.
-            if self.trusts(strategy.signal) or self.trusts(strategy.allocation):
+            if self.takes_path(strategy.signal) or self.takes_path(strategy.allocation):
                 return self.allocate(strategy, self.forecasts(strategy.signal, first))
-            return self._interleave(fresh(strategy), first)
-        if isinstance(strategy, PathStrategy) and self.trusts(strategy) and self._fits(first):
-            path = self._at_once(strategy, first, strategy.weight_path, self.complete, first)
-            return self._checked(strategy, first, path.values, path.fallbacks)
-        decisions = self._trade(strategy, first, fresh(strategy).weights)
+            return self._interleave(strategy, first)
+        if self.takes_path(strategy) and self._fits(first):
+            path = self._path(strategy, first, lambda own, past: own.weight_path(past, first))
+            return self._decided(strategy, first, path.values, path.trace)
+        with isolated(strategy) as own:
+            decisions = self._trade(strategy, first, own.weights)
         if isinstance(strategy, Timing):
             made = self.forecasts(strategy.signal, first).values.rows(decisions.first)
             if made.first == decisions.first:
@@ -91,47 +83,43 @@ class Engine:
         return decisions
 
     def forecasts(self, signal: Signal, first: int) -> Answers[ForecastPath]:
-        trusted = self.trusts(signal)
-
         def compute() -> Answers[ForecastPath]:
-            if trusted and isinstance(signal, PathSignal):
-                path = self._at_once(signal, first, signal.forecast_path, self.complete, first)
-                return Answers(path.values.first, path.values, None, path.fallbacks)
-            own = fresh(signal)
-            asked = walk(self.panel, first, lambda past: ask_signal(own, past), own, trades=False)
-            stacked = self._stack(signal, asked.first, asked.values)
-            return Answers(asked.first, stacked, asked.last_error, asked.fallbacks)
+            if self.takes_path(signal):
+                asked = self._path(signal, first, lambda own, past: own.forecast_path(past, first))
+                if asked.trace.checked:
+                    path, error = checked_forecasts(asked.values, signal, self.complete)
+                    return Answers(path.first, path, error, asked.trace)
+                path = ready_part(asked.values)
+                return Answers(path.first, path, None, asked.trace)
+            with isolated(signal) as own:
+                asked = walk(self.panel, first, lambda h: ask_signal(own, h), own, trades=False)
+            return replace(asked, values=self._stack(signal, asked.first, asked.values))
 
-        return self._once((signal if trusted else Identity(signal), first), compute)
+        return self._once((self._key(signal), first), compute)
 
     def variances(self, estimator: Variance, first: int) -> Answers[Floats]:
-        trusted = self.trusts(estimator)
-
         def compute() -> Answers[Floats]:
-            if trusted and isinstance(estimator, PathVariance):
-                return self._at_once(
-                    estimator, first, estimator.variance_path, self.complete, first
-                )
-            own, count = fresh(estimator), len(self.panel.layout.assets)
-            asked = walk(self.panel, first, lambda past: _estimate(own, past), own, trades=False)
+            if self.takes_path(estimator):
+                return self._path(estimator, first, lambda own, h: own.variance_path(h, first))
+            with isolated(estimator) as own:
+                asked = walk(self.panel, first, lambda h: _estimate(own, h), own, trades=False)
             if asked.last_error is not None:
                 raise asked.last_error
-            waiting = [np.full(() if count == 1 else (count, count), np.nan)] * (
-                asked.first - first
-            )
-            return Answers(first, np.array(waiting + asked.values), None, asked.fallbacks)
+            count = len(self.panel.layout.assets)
+            waiting = [np.full(() if count == 1 else (count, count), np.nan)]
+            values = np.array(waiting * (asked.first - first) + asked.values)
+            return Answers(first, values, None, asked.trace)
 
-        return self._once((estimator if trusted else Identity(estimator), first), compute)
+        return self._once((self._key(estimator), first), compute)
 
     def rule_inputs(self, timing: Timing, forecasts: ForecastPath) -> Answers[ForecastPath]:
         """Forecasts as the rule gets them, from the first row that has a variance too."""
         if len(forecasts) == 0:
             return Answers(forecasts.first, forecasts)
-        estimate = None
-        fallbacks: Mapping[int, str] = {}
+        estimate, trace = None, NO_TRACE
         if timing.needs_variance and not isinstance(timing.variance, str):
             variances = self.variances(timing.variance, forecasts.first)
-            estimate, fallbacks = variances.values[: len(forecasts)], variances.fallbacks
+            estimate, trace = variances.values[: len(forecasts)], variances.trace
         mean, variance = timing.rule_inputs(forecasts, estimate, self.complete)
         inputs = ForecastPath(
             forecasts.first, mean, variance, forecasts.portfolio, forecasts.details,
@@ -139,69 +127,82 @@ class Engine:
         )  # fmt: skip
         if variance is not None:
             inputs = inputs.rows(inputs.first + rows_until_ready(variance))
-        return Answers(inputs.first, inputs, None, fallbacks)
+        return Answers(inputs.first, inputs, None, trace)
 
     def allocate(self, timing: Timing, forecasts: Answers[ForecastPath]) -> Decisions:
         """Feed the rule of ``timing`` with these forecasts."""
-        path = forecasts.values
+        path, trace = forecasts.values, forecasts.trace
         if len(path) and timing.needs_variance and not self._fits(path.first):
-            own = Timing(timing.signal, *fresh((timing.allocation, timing.variance)))
-            decisions = self._trade(
-                own.allocation, path.first, lambda past: own.allocate(path.at(len(past)), past)
-            )
-            fallbacks = _joined(forecasts.fallbacks, decisions.fallbacks)
+            with isolated((timing.allocation, timing.variance)) as parts:
+                own = Timing(timing.signal, *parts)
+                decisions = self._trade(
+                    own.allocation, path.first, lambda past: own.allocate(path.at(len(past)), past)
+                )
         else:
             inputs = self.rule_inputs(timing, path)
-            decisions = self._follow(timing.allocation, inputs.values)
-            fallbacks = _joined(forecasts.fallbacks, inputs.fallbacks, decisions.fallbacks)
+            decisions, trace = self._follow(timing.allocation, inputs.values), trace | inputs.trace
         return Decisions(
             decisions.first,
             decisions.weights,
             path.rows(decisions.first),
             forecasts.last_error or decisions.last_error,
-            fallbacks,
+            trace | decisions.trace,
         )
 
+    def takes_path(self, plugin: object) -> bool:
+        return self._paths and self._once((Identity(plugin), "path"), lambda: offers_path(plugin))
+
     def trusts(self, plugin: object) -> bool:
-        return self._shortcuts and self._once(Identity(plugin), lambda: offers_path(plugin))
+        """Whether it is a built-in's whole path, which needs no check and no copy."""
+        return self._once(Identity(plugin), lambda: self.takes_path(plugin) and is_built_in(plugin))
+
+    def _key(self, plugin: object) -> Hashable:
+        """Equal built-ins give equal answers. A user's plugin is known by its identity."""
+        return plugin if self.trusts(plugin) else Identity(plugin)
 
     def _fits(self, first: int) -> bool:
         cells = (len(self.panel) - first) * len(self.panel.layout.assets) ** 2
         return cells <= _LARGEST_COVARIANCE_PATH
 
+    def _path(self, plugin: object, first: int, ask: Ask) -> Answers[Any]:
+        if self.trusts(plugin):
+            return built_in_path(self.panel, plugin, first, ask)
+        return checked_path(self.panel, plugin, first, ask, self._cuts)
+
     def _follow(self, rule: Allocation, inputs: ForecastPath) -> Decisions:
+        first = inputs.first
         if len(inputs) == 0:
             return Decisions(len(self.panel) + 1, np.empty((0, 0)))
-        if isinstance(rule, PathAllocation) and self.trusts(rule):
-            path = self._at_once(rule, inputs.first, rule.weight_path, inputs, self.complete)
+        # A user's path is checked close by close, which needs a forecast at each of them.
+        if self.trusts(rule) or (self.takes_path(rule) and inputs.stop > len(self.panel)):
+            path = self._path(rule, first, lambda own, past: _weight_path(own, inputs, past))
             weights = path.values
             if inputs.portfolio is not None:
-                weights = weights[:, None] * inputs.portfolio
-            return self._checked(rule, inputs.first, weights, path.fallbacks)
-        own = fresh(rule)
-        return self._trade(
-            rule, inputs.first, lambda past: ask_rule(own, inputs.at(len(past)), past)
-        )
+                weights = weights.reshape(-1, 1) * inputs.portfolio
+            return self._decided(rule, first, weights, path.trace)
+        with isolated(rule) as own:
+            return self._trade(rule, first, lambda past: ask_rule(own, inputs.at(len(past)), past))
 
     def _interleave(self, timing: Timing, first: int) -> Decisions:
         made: dict[int, Forecast] = {}
 
         def ask(history: History) -> Any:
-            forecast = ask_signal(timing.signal, history)
+            forecast = ask_signal(own.signal, history)
             if forecast is None:
                 return None
             # The rule may write into the arrays that it is given.
             made[len(history)] = forecast.copy()
-            return timing.allocate(forecast, history)
+            return own.allocate(forecast, history)
 
-        decisions = self._trade(timing, first, ask)
+        with isolated(timing) as own:
+            decisions = self._trade(own, first, ask)
         used = [made[decisions.first + i] for i in range(len(decisions.weights))]
         return replace(decisions, forecasts=self._stack(timing.signal, decisions.first, used))
 
     def _trade(self, plugin: object, first: int, ask: Callable[[History], Any]) -> Decisions:
         asked = walk(self.panel, first, ask, plugin, trades=True)
         weights = np.array(asked.values).reshape(-1, len(self.panel.layout.assets))
-        return Decisions(asked.first, weights, None, asked.last_error, asked.fallbacks)
+        return Decisions(asked.first, weights, None, asked.last_error, asked.trace)
 
     def _stack(self, signal: Signal, first: int, forecasts: list[Forecast]) -> ForecastPath:
         for row, forecast in enumerate(forecasts, first):
@@ -210,34 +211,32 @@ class Engine:
                 raise blame(problem, signal, self.panel.layout.calendar, row)
         return ForecastPath.stack(first, forecasts)
 
-    def _checked(
-        self, plugin: object, first: int, path: Floats, fallbacks: Mapping[int, str]
-    ) -> Decisions:
-        waiting = rows_until_ready(path)
+    def _decided(self, plugin: object, first: int, path: Floats, trace: Trace) -> Decisions:
+        layout, waiting = self.panel.layout, rows_until_ready(path)
         first, path = first + waiting, path.reshape(len(path), -1)[waiting:]
+        if path.shape[1] != len(layout.assets):
+            problem = PluginError(f"one weight per asset is needed, but got {path.shape[1]}.")
+            raise blame(problem, plugin, layout.calendar, first)
         if np.isfinite(path.sum()):
-            return Decisions(first, path, None, None, fallbacks)
+            return Decisions(first, path, None, None, trace)
         good = int(np.isfinite(path).all(axis=1).argmin())
         problem = PluginError("it has no finite weight, for want of a forecast or a variance.")
-        error = blame(problem, plugin, self.panel.layout.calendar, first + good)
+        error = blame(problem, plugin, layout.calendar, first + good)
         if first + good < len(self.panel):
             raise error
-        return Decisions(first, path[:good], None, error, fallbacks)
-
-    def _at_once(
-        self, plugin: object, first: int, method: Callable[..., Value], *arguments: object
-    ) -> Answers[Value]:
-        reported = self.complete._fallbacks = {}
-        try:
-            return Answers(first, method(*arguments), None, reported)
-        except BacktestError as error:
-            raise blame(error, plugin, self.panel.layout.calendar, first)  # noqa: B904
+        return Decisions(first, path[:good], None, error, trace)
 
     def _once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         known: Value | None = self._known.get(key)
         if known is None:
             known = self._known[key] = compute()
         return known
+
+
+def _weight_path(rule: Any, inputs: ForecastPath, history: History) -> Any:
+    known = inputs.rows(inputs.first, min(inputs.stop, len(history) + 1))
+    # A user's rule gets a copy, which holds no later forecast and may be written into.
+    return rule.weight_path(known if is_built_in(rule) else copy.deepcopy(known), history)
 
 
 def _estimate(estimator: Variance, history: History) -> float | Floats | None:

@@ -2,125 +2,121 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from backtest.arrays import Floats
-from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
+from backtest.data.screen import findings
 from backtest.engine.decisions import Decisions, Engine
 from backtest.engine.rival import Rival
-from backtest.engine.settings import Cost, checked_spread, cost_per_asset
+from backtest.engine.settings import Settings, checked_spread, cost_per_asset, scoring_risk_aversion
+from backtest.engine.setup import setup_of
 from backtest.engine.span import Span
+from backtest.engine.start import first_common_row, in_time
 from backtest.errors import BacktestError, SettingsError, require
 from backtest.ledger import Ledger, Market
 from backtest.plugins.answers import checked_weights
-from backtest.plugins.base import Signal, Strategy, Weights, cautions, describe, require_plugin
+from backtest.plugins.authorship import is_built_in, is_plain
+from backtest.plugins.base import Signal, Strategy, Weights, describe, require_plugin
 from backtest.plugins.baselines import ConstantWeights
+from backtest.plugins.isolation import fresh
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.result import Result
-from backtest.scores.record import Draft, Record, Setup, Upcoming
+from backtest.scores.leaks import what_is_left
+from backtest.scores.record import Draft, Later, Record, SuspectColumns, Upcoming
 
 _EQUAL_WEIGHTS = ConstantWeights()
-_MOST_PASSIVE_EXPOSURE = 10
+_MOST_BENCHMARK_EXPOSURE = 10
 _WORTH_A_BAR = 8
 
 
-class Backtest:
-    """What the strategies of one comparison share: data, months, benchmark, rival and forecasts.
+class LineUp:
+    """What the strategies of one comparison share: data, months, benchmark, rival and forecasts."""
 
-    With ``warm_up``, a plugin that gathers its own history may begin before ``start``.
-    """
-
-    def __init__(
-        self,
-        data: Dataset,
-        *,
-        start: Date | None = None,
-        end: Date | None = None,
-        benchmark: Strategy | Weights | None = None,
-        against: Signal | None = None,
-        warm_up: bool = False,
-    ) -> None:
-        self.span = Span.of(data, start, end)
-        self.earliest = 1 if warm_up else self.span.first
-        self.data = data
+    def __init__(self, data: Dataset, settings: Settings) -> None:
+        self.span = Span.of(data, settings.start, settings.end)
+        self.data, self.settings, self.against = data, settings, settings.against
         self.engine = Engine(data.panel.head(self.span.stop))
-        if against is not None:
-            require_plugin(against, Signal)
+        if self.against is not None:
+            require_plugin(self.against, Signal)
+        benchmark = settings.benchmark
         if benchmark is not None and not hasattr(benchmark, "weights"):
             benchmark = _holding(benchmark, data.assets)
-        self.against = against
         self.benchmark: Strategy | None = benchmark
-        self._passive: Decisions | None = None
+        self._benchmarks = [] if benchmark is None else [benchmark]
+        for one in self._benchmarks:
+            require_plugin(one, Strategy)
+        self._benchmark_weights: dict[int, Floats] = {}
+
+    def on(self, engine: Engine) -> LineUp:
+        """The same line-up, run by another engine on a panel of the same shape."""
+        other = copy.copy(self)
+        other.engine, other._benchmark_weights = engine, {}
+        return other
 
     def decide(self, strategies: Sequence[Strategy]) -> list[Decisions]:
         """Each strategy's decisions, from the first month in which all of them can take part."""
-        players = [*strategies, *([] if self.benchmark is None else [self.benchmark])]
-        for player in players:
-            require_plugin(player, Strategy)
-        watched = track(players, "Backtesting") if len(players) >= _WORTH_A_BAR else players
-        decided = [self.join(player, self.span.first) for player in watched]
-        ready: list[tuple[int, object]] = [
-            (one.first, player) for one, player in zip(decided, players, strict=True)
-        ]
+        for strategy in strategies:
+            require_plugin(strategy, Strategy)
+        span = self.span
+        if span.asked is None and len(strategies) + len(self._benchmarks) + bool(self.against) > 1:
+            first = self.first_common_row(strategies)
+            span = replace(span, first=first, asked=first)
+        many = len(strategies) >= _WORTH_A_BAR
+        watched = track(strategies, "Backtesting") if many else strategies
+        decided = [self.join(strategy, span) for strategy in watched]
+        for benchmark in self._benchmarks:
+            self._benchmark_weights[span.first] = self.join(benchmark, span).weights
         if self.against is not None:
-            ready.append((self.engine.forecasts(self.against, self.earliest).first, self.against))
-        first, slowest = max(ready, key=lambda pair: pair[0])
-        self.span.require_ready(first, slowest)
-        # Starting later changes what a strategy holds and has learned, so it runs again.
-        decided = [
-            one if one.first == first else self.join(player, first)
-            for one, player in zip(decided, players, strict=True)
-        ]
-        if self.benchmark is not None:
-            self._passive = decided.pop()
+            rival = in_time(partial(self.engine.forecasts, self.against), span.first)
+            span.require_ready(rival.first, self.against)
         return decided
 
-    def join(self, strategy: Strategy, first: int) -> Decisions:
-        """Decisions from row ``first``, or as soon after it as the strategy is ready."""
-        decisions = self.engine.decide(strategy, first)
-        if decisions.first > first > self.earliest:
-            # A plugin that gathers its own history is late whenever it begins.
-            decisions = self.engine.decide(strategy, self.earliest)
-        return decisions.since(first)
+    def first_common_row(self, strategies: Iterable[Strategy]) -> int:
+        players = chain(self._benchmarks, strategies)
+        return first_common_row(self.engine.panel, players, self.against)
+
+    def join(self, strategy: Strategy, span: Span) -> Decisions:
+        """Decisions from the span's first row, or later if that was not asked for."""
+        decisions = in_time(partial(self.engine.decide, strategy), span.first)
+        span.require_ready(decisions.first, strategy)
+        return decisions.since(span.first)
 
     def result(
-        self,
-        strategy: Strategy,
-        decisions: Decisions,
-        *,
-        cost: Cost,
-        borrowing_spread: float = 0.0,
-        risk_aversion: float,
-        name: str | None = None,
+        self, strategy: Strategy, decisions: Decisions, settings: Settings, name: str | None = None
     ) -> Result:
-        """Settle and score decisions that ``decide`` gave."""
-        market = self.market(decisions.first, cost, borrowing_spread)
+        """Settle and score what ``decide`` gave, at the cost and risk aversion of ``settings``."""
+        market = self.market(decisions.first, settings)
         ledger = Ledger.of(decisions.weights, market)
-        finish = partial(self._record, strategy, decisions, market, ledger, risk_aversion, name)
+        finish = partial(self._record, strategy, decisions, market, ledger, settings, name)
         if decisions.forecasts is None or not self._can_wait(strategy):
             return Result(finish())
         forecasts = decisions.forecasts.mean[: market.calendar.length]
         return Result(Draft(market, ledger, forecasts, finish))
 
-    def market(self, first: int, cost: Cost, borrowing_spread: float) -> Market:
-        costs = cost_per_asset(cost, self.data.assets)
-        return Market.of(self.engine.panel, first, costs, checked_spread(borrowing_spread))
+    def market(self, first: int, settings: Settings) -> Market:
+        costs = cost_per_asset(settings.cost, self.data.assets)
+        return Market.of(self.engine.panel, first, costs, checked_spread(settings.borrowing_spread))
 
     def rival(self, strategy: Strategy, decisions: Decisions) -> Rival | None:
         if not isinstance(strategy, Timing) or decisions.forecasts is None:
             return None
-        return Rival(self.engine, strategy, decisions.forecasts, self.against, self.earliest)
+        return Rival(self.engine, strategy, decisions.forecasts, self.against)
 
     def _can_wait(self, strategy: Strategy) -> bool:
         """Whether the rest of the record runs no user's code, holds little and cannot fail."""
         return (
-            type(strategy) is Timing
+            isinstance(strategy, Timing)
+            and is_plain(strategy, Timing)
             and self.against is None
             and len(self.data.assets) == 1
             and all(map(self.engine.trusts, (strategy.signal, strategy.allocation)))
@@ -134,39 +130,61 @@ class Backtest:
         decisions: Decisions,
         market: Market,
         ledger: Ledger,
-        risk_aversion: float,
+        settings: Settings,
         name: str | None,
     ) -> Record:
         data, first, stop = self.data, decisions.first, len(self.engine.panel)
-        passive, benchmark_name = self._passive_weights(decisions)
+        benchmark, benchmark_name = self._benchmark_of(decisions)
         rival = self.rival(strategy, decisions)
-        predictions = None if rival is None else rival.predictions()
         rival_decisions = None if rival is None else rival.decisions()
-        description, fallbacks = describe(strategy), decisions.all_fallbacks()
-        setup = Setup(
-            name or description, description, benchmark_name, "" if rival is None else rival.name,
-            risk_aversion, data.source, str(data.calendar), data.fingerprint, data.lags,
-            data.released, cautions(strategy, market.calendar),
+        setup = setup_of(
+            strategy, data, market.calendar, decisions.trace, name, benchmark_name,
+            "" if rival is None else rival.name,
+            scoring_risk_aversion([strategy], settings.risk_aversion),
         )  # fmt: skip
+        fallbacks = decisions.all_fallbacks()
+        # The screen runs when it is first needed, by when the user may have changed the strategy.
+        kept = fresh(strategy) if setup.read and not is_built_in(strategy) else strategy
         return Record(
             setup,
             market,
             ledger,
-            Ledger.of(passive, market),
+            Ledger.of(benchmark, market),
             None if rival_decisions is None else Ledger.of(rival_decisions.weights, market),
-            predictions,
+            None if rival is None else rival.predictions(),
             {row - first: why for row, why in fallbacks.items() if first <= row < stop},
             {label: values[first:stop] for label, values in data.labels.items()},
             _upcoming(decisions, fallbacks.get(stop)),
+            Later(partial(_suspect_columns, kept, data, settings, first, setup.read)),
         )
 
-    def _passive_weights(self, decisions: Decisions) -> tuple[Floats, str]:
-        if self._passive is not None:
-            return self._passive.weights, describe(self.benchmark)
+    def _benchmark_of(self, decisions: Decisions) -> tuple[Floats, str]:
+        if self.benchmark is not None:
+            return self._benchmark_weights[decisions.first], describe(self.benchmark)
         if decisions.forecasts is not None and decisions.forecasts.portfolio is not None:
             return decisions.forecasts.portfolio, "the untimed portfolio"
         weights = _EQUAL_WEIGHTS.weight_path(self.engine.complete, decisions.first)
         return weights, "buy-and-hold" if weights.shape[1] == 1 else "equal weights"
+
+
+def _suspect_columns(
+    strategy: Strategy, data: Dataset, settings: Settings, first: int, read: Sequence[str]
+) -> SuspectColumns:
+    """Screen the columns that a run read, and run it again with the suspects a period later."""
+    found = findings(data.panel, read)
+    failing = {name: finding.correlation for name, finding in found.items() if finding.suspect}
+    late = [name for name in failing if name not in data.released]
+    if not late or not set(late) <= set(data.lags):
+        return SuspectColumns(failing)
+    delayed = data.delay(*late, months=data.calendar.months)
+    # The delay may put off the first month in which the strategy is ready.
+    for start in (first, first + 1):
+        with suppress(BacktestError):
+            line_up = LineUp(delayed, replace(settings, start=data.calendar.period(start)))
+            (decisions,) = line_up.decide([strategy])
+            record = line_up.result(strategy, decisions, settings).record
+            return SuspectColumns(failing, what_is_left(record))
+    return SuspectColumns(failing)
 
 
 def _holding(weights: Weights, assets: tuple[str, ...]) -> ConstantWeights:
@@ -175,7 +193,7 @@ def _holding(weights: Weights, assets: tuple[str, ...]) -> ConstantWeights:
     except BacktestError as error:
         raise SettingsError(f"benchmark takes weights or a Strategy: {error}") from None
     require(
-        exposure <= _MOST_PASSIVE_EXPOSURE,
+        exposure <= _MOST_BENCHMARK_EXPOSURE,
         f"benchmark weights are shares of wealth (60% is 0.6), and these add up to {exposure:g}.",
     )
     return ConstantWeights(weights)

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from backtest.data.panel import Panel
 from backtest.errors import BacktestError, PluginError
 from backtest.plugins.answers import blame, checked_weights
-from backtest.plugins.base import describe
-from backtest.plugins.history import History
+from backtest.plugins.history import History, add_reason
 
 Content = TypeVar("Content")
 _NONE_IN_MID_RUN = (
@@ -22,18 +20,44 @@ _NONE_IN_MID_RUN = (
 )
 
 
+class Trace(NamedTuple):
+    """What plugins did besides answering.
+
+    ``fallbacks`` are those reported to the history, by row. ``read`` names the columns that were
+    read, and ``checked`` the users' plugins whose whole path was checked and then used.
+    """
+
+    fallbacks: Mapping[int, str] = {}
+    read: frozenset[str] = frozenset()
+    checked: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, history: History) -> Trace:
+        return cls(history._fallbacks, frozenset(history._read))
+
+    def __or__(self, other: Trace) -> Trace:
+        if not any(other):
+            return self
+        reasons = dict(self.fallbacks)
+        for row, reason in other.fallbacks.items():
+            add_reason(reasons, row, reason)
+        return Trace(reasons, self.read | other.read, self.checked | other.checked)
+
+
+NO_TRACE = Trace()
+
+
 @dataclass(frozen=True, eq=False)
 class Answers(Generic[Content]):
     """A plugin's answers for row ``first`` on, up to the row after the data.
 
     That last answer earns nothing, so a failure to give it is kept for whoever asks for it.
-    ``fallbacks`` are those reported to the history, by row.
     """
 
     first: int
     values: Content
     last_error: BacktestError | None = None
-    fallbacks: Mapping[int, str] = field(default_factory=dict)
+    trace: Trace = NO_TRACE
 
 
 def closes(panel: Panel, first: int) -> Iterator[History]:
@@ -74,16 +98,6 @@ def walk(
             blamed = blame(error, plugin, panel.layout.calendar, len(history))
             if len(history) < len(panel):
                 raise blamed  # noqa: B904
-            return Answers(first, answers, blamed, history._fallbacks)
+            return Answers(first, answers, blamed, Trace.of(history))
         answers.append(answer)
-    return Answers(first, answers, None, history._fallbacks)
-
-
-def fresh(plugin: Content) -> Content:
-    """A copy for one run, so that what a plugin learns never reaches another."""
-    try:
-        return copy.deepcopy(plugin)
-    except Exception as error:
-        raise PluginError(
-            f"{describe(plugin)} cannot be copied, and each run needs its own copy: {error}"
-        ) from error
+    return Answers(first, answers, None, Trace.of(history))

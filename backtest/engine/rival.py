@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from backtest.arrays import Floats
 from backtest.engine.decisions import Decisions, Engine
 from backtest.engine.loop import Answers
+from backtest.engine.start import in_time
 from backtest.errors import BacktestError, SettingsError
+from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Signal, describe
 from backtest.plugins.baselines import HistoricalMean
 from backtest.plugins.forecast import ForecastPath
@@ -20,16 +23,12 @@ from backtest.scores.record import Predictions
 
 @dataclass(frozen=True, eq=False)
 class Rival:
-    """The rival of a ``strategy`` that made the forecasts ``own``: ``against``, else the mean.
-
-    A plugin that gathers its own history, and so is late for ``own``, is asked from ``earliest``.
-    """
+    """The rival of a ``strategy`` that made the forecasts ``own``: ``against``, else the mean."""
 
     engine: Engine
     strategy: Timing
     own: ForecastPath
     against: Signal | None
-    earliest: int
 
     @property
     def name(self) -> str:
@@ -52,10 +51,9 @@ class Rival:
     def forecasts(self) -> Answers[ForecastPath]:
         """Of the same thing as ``own``, and from its first row if they can be."""
         own, signal = self.own, self._signal()
-        answers = self.engine.forecasts(signal, own.first)
-        if answers.first > own.first:
-            answers = self.engine.forecasts(signal, self.earliest)
-            answers = replace(answers, values=answers.values.rows(own.first))
+        answers = in_time(partial(self.engine.forecasts, signal), own.first)
+        if answers.first < own.first:
+            answers = replace(answers, first=own.first, values=answers.values.rows(own.first))
         path = answers.values
         if path.portfolio is not None and not (
             own.portfolio is not None
@@ -76,19 +74,22 @@ class Rival:
         """The same rule fed the rival, if the rule can work with that from the first month."""
         first = self.own.first
         try:
-            decisions = self._decide(self.forecasts())
-            if decisions.first > first > self.earliest and self.own.portfolio is None:
-                decisions = self._decide(self.engine.forecasts(self._signal(), self.earliest))
+            decisions = in_time(self._decide, first)
         except BacktestError:
             # A user's rule may need details that only its own signal gives.
-            if self.against is not None and type(self.strategy) is Timing:
+            if self.against is not None and is_plain(self.strategy, Timing):
                 raise
             return None
         return decisions.since(first) if decisions.first <= first else None
 
-    def _decide(self, forecasts: Answers[ForecastPath]) -> Decisions:
+    def _decide(self, first: int) -> Decisions:
         strategy = self.strategy
-        if type(strategy) is not Timing:
+        # A rival's forecasts of the strategy's portfolio exist only where that portfolio does.
+        if first == self.own.first or self.own.portfolio is not None:
+            forecasts = self.forecasts()
+        else:
+            forecasts = self.engine.forecasts(self._signal(), first)
+        if not is_plain(strategy, Timing):
             twin = object.__new__(type(strategy))
             vars(twin).update(vars(strategy), signal=self._signal())
             return self.engine.decide(twin, forecasts.first)

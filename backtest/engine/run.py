@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
-from backtest.engine.line_up import Backtest
-from backtest.engine.settings import Cost, scoring_risk_aversion
+from backtest.engine.line_up import LineUp
+from backtest.engine.settings import Cost, Settings
 from backtest.errors import require
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.results.comparison import Comparison
@@ -35,12 +35,10 @@ def run(
     ``benchmark`` is the passive holding, as weights or a strategy. ``against`` is the signal to
     beat, by default the historical mean.
     """
-    backtest = Backtest(data, start=start, end=end, benchmark=benchmark, against=against)
-    (decisions,) = backtest.decide([strategy])
-    scoring = scoring_risk_aversion([strategy], risk_aversion)
-    return backtest.result(
-        strategy, decisions, cost=cost, borrowing_spread=borrowing_spread, risk_aversion=scoring
-    )
+    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    line_up = LineUp(data, settings)
+    (decisions,) = line_up.decide([strategy])
+    return line_up.result(strategy, decisions, settings.scoring([strategy]))
 
 
 def compare(
@@ -63,19 +61,13 @@ def compare(
         isinstance(strategies, Mapping) and strategies,
         "compare takes a dict of named strategies, such as {'hold': BuyAndHold()}.",
     )
-    backtest = Backtest(data, start=start, end=end, benchmark=benchmark, against=against)
-    decided = backtest.decide(list(strategies.values()))
-    scoring = scoring_risk_aversion(strategies.values(), risk_aversion)
+    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    line_up = LineUp(data, settings)
+    decided = line_up.decide(list(strategies.values()))
+    settings = settings.scoring(strategies.values())
     return Comparison(
         {
-            str(name): backtest.result(
-                strategy,
-                decisions,
-                cost=cost,
-                borrowing_spread=borrowing_spread,
-                risk_aversion=scoring,
-                name=str(name),
-            )
+            str(name): line_up.result(strategy, decisions, settings, str(name))
             for (name, strategy), decisions in zip(strategies.items(), decided, strict=True)
         }
     )

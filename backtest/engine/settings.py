@@ -1,20 +1,39 @@
-"""The terms on which a run is settled and scored: cost, borrowing spread and risk aversion."""
+"""The settings of a run, which ``run``, ``compare``, sweeps and bootstraps all take."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from backtest.arrays import Floats
+from backtest.data.calendar import Date
 from backtest.errors import BacktestError, SettingsError, is_number
 from backtest.plugins.answers import per_asset
-from backtest.plugins.base import Strategy
+from backtest.plugins.base import Signal, Strategy, Weights
 
 Cost = float | Sequence[float] | Mapping[str, float]
 DEFAULT_RISK_AVERSION = 3.0
 _HIGHEST_COST = 0.2
+
+
+@dataclass(frozen=True)
+class Settings:
+    """See ``run`` for their meanings."""
+
+    start: Date | None = None
+    end: Date | None = None
+    cost: Cost = 0.0
+    borrowing_spread: float = 0.0
+    risk_aversion: float | None = None
+    benchmark: Strategy | Weights | None = None
+    against: Signal | None = None
+
+    def scoring(self, strategies: Iterable[Strategy]) -> Settings:
+        """With the risk aversion that scores these strategies filled in."""
+        return replace(self, risk_aversion=scoring_risk_aversion(strategies, self.risk_aversion))
 
 
 def scoring_risk_aversion(strategies: Iterable[Strategy], stated: float | None) -> float:

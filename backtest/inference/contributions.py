@@ -11,8 +11,8 @@ import numpy as np
 from backtest.arrays import Floats
 from backtest.errors import DataError, require, require_choice
 from backtest.ledger import Ledger
-from backtest.results.result import Result
 from backtest.scores.record import Predictions, Record
+from backtest.scores.run import Run
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
 from backtest.statistics.significance import utilities
@@ -44,11 +44,11 @@ def contributions(record: Record, by: Criterion) -> tuple[Floats, Floats]:
     return lead, lead
 
 
-def records_of(results: Iterable[Result]) -> list[Record]:
+def records_of(results: Iterable[Run]) -> list[Record]:
     """The records of results that can be compared period by period."""
     records = []
     for result in results:
-        require(isinstance(result, Result), f"Expected a Result, not {type(result).__name__}.")
+        require(isinstance(result, Run), f"Expected a Result, not {type(result).__name__}.")
         records.append(result.record)
     spans = dict.fromkeys(record.market.calendar for record in records)
     if len(spans) > 1:

@@ -3,59 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from backtest.errors import SettingsError, require, require_count
 from backtest.inference.contributions import losses_of, records_of
-from backtest.results.result import Result
 from backtest.scores.record import Predictions
+from backtest.scores.run import Run
+from backtest.scores.table import score_named
+from backtest.scores.tracks import Tracks
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.block_bootstrap import block_length, long_enough
-from backtest.statistics.significance import overlap_lags, t_ratio, upper_tail
+from backtest.statistics.significance import upper_tail
 
 _SHORTEST_SCORED_MONTHS = 60
-
-
-def _per_own_error(losses: Losses, total: float, horizon: int) -> float:
-    own = float(np.add.reduce(losses.own))
-    return (len(losses.own) - horizon + 1) * total / own if own > 0 else math.nan
-
-
-def diebold_mariano(losses: Losses, horizon: int) -> float:
-    """The t-ratio of the squared error saved, with Harvey, Leybourne and Newbold's correction."""
-    count = len(losses.own)
-    if count <= horizon:
-        return math.nan
-    # t_ratio divides by n - 1, which is the whole correction at a horizon of one.
-    shrinkage = (count - horizon) * (count - horizon + 1) / (count * (count - 1))
-    return t_ratio(losses.rival - losses.own, overlap_lags(horizon)) * math.sqrt(shrinkage)
-
-
-def mse_f(losses: Losses, horizon: int) -> float:
-    """McCracken's (2007) F-type statistic of equal accuracy."""
-    return _per_own_error(losses, float(np.add.reduce(losses.rival - losses.own)), horizon)
-
-
-def enc_new(losses: Losses, horizon: int) -> float:
-    """Clark and McCracken's (2001) statistic of whether the rival encompasses the forecast."""
-    total = float(np.add.reduce(losses.rival - losses.own + losses.gap))
-    return _per_own_error(losses, total / 2, horizon)
-
-
-STATISTICS: dict[str, Callable[[Losses, int], float]] = {
-    "r2_oos": lambda losses, _: losses.r2(),
-    "clark_west": lambda losses, horizon: losses.clark_west(overlap_lags(horizon)),
-    "diebold_mariano": diebold_mariano,
-    "mse_f": mse_f,
-    "enc_new": enc_new,
-}
+_TESTS = ("clark_west", "diebold_mariano", "mse_f", "enc_new")
 
 
 def forecast_tests(
-    result: Result, other: Result | None = None, *, nested: bool | None = None
+    result: Run, other: Run | None = None, *, nested: bool | None = None
 ) -> pd.DataFrame:
     """A ``statistic`` and one-sided ``p`` for each test; high values favour ``result``.
 
@@ -74,8 +41,8 @@ def forecast_tests(
             f"{result.name} and {other.name} must forecast the same target, horizon and portfolio.",
         )
         losses = Losses.of(own.actual, own.mean, theirs.mean)
-    names = [name for name in STATISTICS if name != "r2_oos"]
-    found = pd.DataFrame({"statistic": [STATISTICS[n](losses, own.horizon) for n in names]}, names)
+    tracks = Tracks(result.record, losses=losses)
+    found = pd.DataFrame({"statistic": [score_named(name).of(tracks) for name in _TESTS]}, _TESTS)
     normal = ["clark_west"]
     if not (other is None if nested is None else nested):
         normal.append("diebold_mariano")
@@ -84,7 +51,7 @@ def forecast_tests(
     return found.assign(p=found["statistic"][normal].map(upper_tail) if testable else math.nan)
 
 
-def r2_by_start(result: Result, *, min_periods: int | None = None) -> pd.Series[float]:
+def r2_by_start(result: Run, *, min_periods: int | None = None) -> pd.Series[float]:
     """The out-of-sample R² from each period to the end, while ``min_periods`` remain.
 
     By default that is five years, or half of a shorter run.
@@ -101,7 +68,7 @@ def r2_by_start(result: Result, *, min_periods: int | None = None) -> pd.Series[
     return pd.Series(r2, result.index[losses.scored][: len(r2)].rename("start"), name="r2_oos")
 
 
-def _predictions(result: Result) -> Predictions:
+def _predictions(result: Run) -> Predictions:
     (record,) = records_of([result])
     if record.predictions is None:
         raise SettingsError(f"{result.name} makes no forecasts: only a Timing strategy does.")

@@ -7,14 +7,14 @@ import pandas as pd
 
 from backtest.errors import require
 from backtest.inference.contributions import Criterion, contributions, records_of
-from backtest.results.result import Result
+from backtest.scores.run import Run
 from backtest.statistics.block_bootstrap import Resampled, block_length, long_enough, varies
 from backtest.statistics.p_values import require_draws, share_as_high
 
 
 def intervals(
-    result: Result,
-    other: Result | None = None,
+    result: Run,
+    other: Run | None = None,
     *,
     level: float = 0.95,
     draws: int = 2000,

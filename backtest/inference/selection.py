@@ -16,18 +16,18 @@ from backtest.arrays import Floats
 from backtest.data.calendar import place_rows
 from backtest.errors import require
 from backtest.inference.contributions import Criterion, contributions, horizon_of, records_of
-from backtest.results.result import Result
+from backtest.scores.run import Run
 from backtest.statistics.block_bootstrap import Resampled, block_length, long_enough, varies
 from backtest.statistics.p_values import require_draws, share_as_high
 from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
 
-Results = Mapping[str, Result]
+Named = Mapping[str, Run]
 # Comparing every pair takes memory in draws times the square of the number of strategies.
 _MOST_COMPARED_IN_PAIRS = 50
 
 
 def adjusted_p_values(
-    results: Results,
+    results: Named,
     by: Criterion = "cer",
     *,
     draws: int = 2000,
@@ -59,28 +59,23 @@ def adjusted_p_values(
 
 
 def spa(
-    results: Results,
+    results: Named,
     by: Criterion = "cer",
     *,
     draws: int = 2000,
     block: int | None = None,
     seed: int = 0,
 ) -> float:
-    """Hansen's (2005) consistent p-value that no strategy beats its benchmark."""
-    require_draws(draws, seed)
-    field = _Field.of(results, by, block)
-    if not (field.testable and varies(field.leads).any()):
-        return math.nan
-    from arch.bootstrap import SPA
+    """Hansen's (2005) consistent p-value that no strategy beats its benchmark.
 
-    losses = -field.leads[:, varies(field.leads)]
-    test = SPA(np.zeros(len(losses)), losses, field.block, draws, "circular", seed=seed)
-    test.compute()
-    return float(test.pvalues["consistent"])
+    It is the first step of ``adjusted_p_values``.
+    """
+    found = adjusted_p_values(results, by, draws=draws, block=block, seed=seed)
+    return float(found["adjusted_p"].min())
 
 
 def confidence_set(
-    results: Results,
+    results: Named,
     by: Criterion = "cer",
     *,
     draws: int = 2000,
@@ -131,7 +126,7 @@ class _Field:
     block: int
 
     @classmethod
-    def of(cls, results: Results, by: Criterion, block: int | None) -> _Field:
+    def of(cls, results: Named, by: Criterion, block: int | None) -> _Field:
         require(isinstance(results, Mapping) and results, "Give a Comparison or a dict of results.")
         records = records_of(results.values())
         scores, leads = np.transpose([contributions(record, by) for record in records], (1, 2, 0))
@@ -160,7 +155,7 @@ class DeflatedSharpe:
 
 
 def deflated_sharpe(
-    winner: Result | pd.Series[float], sharpes: ArrayLike, *, benchmark: float = 0.0
+    winner: Run | pd.Series[float], sharpes: ArrayLike, *, benchmark: float = 0.0
 ) -> DeflatedSharpe:
     """Bailey and López de Prado's (2014) deflated Sharpe ratio.
 
@@ -168,7 +163,7 @@ def deflated_sharpe(
     of every variant tried; one that is NaN still counts as a trial. ``benchmark`` is the ratio
     that a variant has without skill: 0 as published, or that of buy-and-hold for a harder test.
     """
-    if isinstance(winner, Result):
+    if isinstance(winner, Run):
         record = winner.record
         calendar, net = record.market.calendar, record.ledger.net
         excess = np.where(net > -1, net - record.market.risk_free, np.nan)

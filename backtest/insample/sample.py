@@ -33,7 +33,7 @@ class Columns:
         )
         self.calendar = data.calendar
         self._panel = panel = data.release(*data.hindsight).panel
-        self._history = History(panel.layout, panel.table, len(panel))
+        self._history = History.of(panel)
 
     def one(self, variable: Variable) -> Floats:
         if isinstance(variable, str):

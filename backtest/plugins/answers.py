@@ -13,7 +13,7 @@ from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
 from backtest.errors import BacktestError, PluginError, unknown_name
 from backtest.plugins.base import Signal, Variance, describe
-from backtest.plugins.forecast import Forecast
+from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
 
 
@@ -53,6 +53,29 @@ def ask_variance(estimator: Variance, history: History) -> float | Floats:
         return np.full(shape, np.nan)[()] if answer is None else _checked_variance(answer, shape)
     except Exception as error:
         raise blame(error, estimator, history.layout.calendar, len(history))  # noqa: B904
+
+
+def checked_forecasts(
+    answer: object, signal: Signal, history: History
+) -> tuple[ForecastPath, BacktestError | None]:
+    """A user's whole path from its first forecast on, and the error if only the last is missing."""
+    calendar, assets = history.layout.calendar, history.layout.assets
+    if not isinstance(answer, ForecastPath):
+        problem = PluginError(f"forecast_path gave a {type(answer).__name__}, not a ForecastPath.")
+        raise blame(problem, signal, calendar, len(history))
+    path = ready_part(answer)
+    shape = () if len(assets) == 1 or path.portfolio is not None else (len(assets),)
+    if path.mean.shape[1:] != shape:
+        problem = PluginError(f"each forecast must have shape {shape}, not {path.mean.shape[1:]}.")
+        raise blame(problem, signal, calendar, path.first)
+    late = np.isnan(history.returns[:1]).any(axis=0) if shape else False
+    for step, *_ in np.argwhere(np.isinf(path.mean) | np.isnan(path.mean) & np.logical_not(late)):
+        row = path.first + int(step)
+        problem = PluginError("its forecast is missing or infinite after it had begun to answer.")
+        if row < len(history):
+            raise blame(problem, signal, calendar, row)
+        return path.rows(path.first, row), blame(problem, signal, calendar, row)
+    return path, None
 
 
 def checked_weights(answer: object, assets: tuple[str, ...]) -> float | Floats:

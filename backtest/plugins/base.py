@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from backtest.data.calendar import Calendar
 from backtest.errors import SettingsError
 from backtest.plugins.forecast import Forecast
 from backtest.plugins.history import History
@@ -104,22 +103,6 @@ def describe(plugin: object) -> str:
     if type(plugin).__repr__ is object.__repr__:
         return f"{type(plugin).__name__}()"
     return repr(plugin)
-
-
-def cautions(plugin: object, run: Calendar) -> tuple[str, ...]:
-    """What a plugin, and those inside it, want a report to say: their ``cautions(first)``."""
-    found: list[str] = []
-    pending, seen = [plugin], set()
-    while pending:
-        one = pending.pop()
-        if isinstance(one, tuple):
-            pending += one
-        elif isinstance(one, Plugin) and id(one) not in seen:
-            seen.add(id(one))
-            pending += vars(one).values()
-            if callable(own := getattr(one, "cautions", None)):
-                found += own(run.period(0))
-    return tuple(dict.fromkeys(found))
 
 
 def require_plugin(plugin: object, role: type[Plugin]) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 from backtest.arrays import Floats
 from backtest.plugins.answers import checked_weights
 from backtest.plugins.base import Strategy, Target, Weights
-from backtest.plugins.forecast import ForecastPath
+from backtest.plugins.forecast import ForecastPath, ready_part
 from backtest.plugins.history import History
 from backtest.plugins.pairs import check_sample_settings, target_moments
 from backtest.plugins.paths import PathSignal, PathStrategy, frozen
@@ -47,19 +47,6 @@ class HistoricalMean(PathSignal):
         )
         mean = np.where(sizes >= self.min_periods, means[:, 0], np.nan)
         return mean, scatters[:, 0, 0] / np.where(sizes > 1, sizes - 1, np.nan)
-
-
-def ready_part(path: ForecastPath) -> ForecastPath:
-    """A path without its first rows in which no asset has a forecast."""
-    return path.rows(path.first + rows_until_ready(path.mean))
-
-
-def rows_until_ready(values: Floats) -> int:
-    """The number of leading rows that are all NaN."""
-    if len(values) == 0 or values.flat[0] == values.flat[0]:
-        return 0
-    ready = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
-    return int(ready.argmax()) if ready.any() else len(values)
 
 
 @frozen

@@ -97,6 +97,19 @@ class ForecastPath:
         )
 
 
+def ready_part(path: ForecastPath) -> ForecastPath:
+    """A path without its first rows in which no asset has a forecast."""
+    return path.rows(path.first + rows_until_ready(path.mean))
+
+
+def rows_until_ready(values: Floats) -> int:
+    """The number of leading rows that are all NaN."""
+    if len(values) == 0 or values.flat[0] == values.flat[0]:
+        return 0
+    ready = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
+    return int(ready.argmax()) if ready.any() else len(values)
+
+
 def _detached(value: Any) -> Any:
     return value if value is None or isinstance(value, float) else copy.copy(value)
 

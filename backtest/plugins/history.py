@@ -10,7 +10,7 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.derive import hindsight_error
-from backtest.data.panel import Layout
+from backtest.data.panel import Layout, Panel
 from backtest.errors import DataError, PluginError, unknown_name
 from backtest.ledger import drift, no_return_error
 
@@ -25,8 +25,8 @@ class History:
     """
 
     __slots__ = (
-        "_chosen", "_excess", "_fallbacks", "_log_excess", "_returns", "_rows", "_states", "_table",
-        "layout",
+        "_chosen", "_excess", "_fallbacks", "_log_excess", "_read", "_returns", "_rows", "_states",
+        "_table", "layout",
     )  # fmt: skip
 
     def __init__(self, layout: Layout, buffer: Floats, rows: int) -> None:
@@ -42,6 +42,12 @@ class History:
         self._chosen: float | Floats | None = None
         self._states: dict[Hashable, Any] = {}
         self._fallbacks: dict[int, str] = {}
+        self._read: set[str] = set()
+
+    @classmethod
+    def of(cls, panel: Panel) -> History:
+        """The history at a panel's last close."""
+        return cls(panel.layout, panel.table, len(panel))
 
     def __len__(self) -> int:
         return self._rows
@@ -52,11 +58,13 @@ class History:
     def __getitem__(self, name: str) -> Floats:
         """A predictor as published: with a lag of 1, its last value describes last month."""
         try:
-            return self._table[: self._rows, self.layout.columns[name]]
+            column = self._table[: self._rows, self.layout.columns[name]]
         except (KeyError, TypeError):
             if isinstance(name, str) and name in self.layout.withheld:
                 raise hindsight_error(name) from None
             raise DataError(unknown_name("column", name, self.layout.columns)) from None
+        self._read.add(name)
+        return column
 
     def __repr__(self) -> str:
         return f"<History: {self._rows} periods to {self.date}>"
@@ -111,6 +119,7 @@ class History:
     def frame(self) -> pd.DataFrame:
         """A copy of every column so far, returns included."""
         columns = self.layout.columns
+        self._read.update(columns)
         values = self._table[: self._rows, list(columns.values())]
         return pd.DataFrame(values, self.layout.calendar.index[: self._rows], list(columns))
 

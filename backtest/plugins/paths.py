@@ -1,4 +1,4 @@
-"""Built-ins: frozen settings that can deliver a whole run at once.
+"""Plugins that can deliver a whole run at once, as every built-in does.
 
 Each implements one method, for any stretch of rows. The event loop calls it for one row at a time.
 The engine may instead call it once, with the complete history, if ``offers_path`` says so.
@@ -8,40 +8,64 @@ from __future__ import annotations
 
 import dataclasses
 from abc import abstractmethod
+from inspect import isabstract
 from typing import Any, Protocol, TypeVar, dataclass_transform
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from backtest.arrays import Flags, Floats, Ints
 from backtest.plugins.answers import ask_signal
+from backtest.plugins.authorship import is_our_module, plugins_in, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
-from backtest.plugins.forecast import Forecast, ForecastPath
+from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
 
 Class = TypeVar("Class", bound=type)
-_BUILT_INS: set[type] = set()
+_PLAIN = (str, int, float, type(None), np.number)
+_ONE_ROW_METHODS = {"forecast", "weights", "estimate"}
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 def frozen(cls: Class) -> Class:
-    """Make a frozen dataclass and vouch for it. Subclasses are not vouched for."""
-    _BUILT_INS.add(dataclasses.dataclass(frozen=True, repr=False)(cls))
+    """Make a plugin a frozen dataclass: its annotated class attributes become its settings."""
+    dataclasses.dataclass(frozen=True, repr=False)(cls)
     return cls
 
 
 def offers_path(plugin: object) -> bool:
-    """Whether a plugin may be given the complete history: nothing in it is a user's code."""
-    return type(plugin) in _BUILT_INS and isinstance(plugin, WholePath) and plugin.is_causal()
+    """Whether a plugin, with every plugin inside it, can be asked about many rows at once."""
+    if not isinstance(plugin, WholePath):
+        return False
+    overridden = users_methods(type(plugin))
+    if not overridden:
+        return plugin.is_causal()
+    # A built-in's path is causal only with its own methods, so a changed one takes the event loop.
+    changes_a_built_in = any(
+        is_our_module(base.__module__) and dataclasses.is_dataclass(base) and not isabstract(base)
+        for base in type(plugin).__mro__
+    )
+    if changes_a_built_in or overridden & _ONE_ROW_METHODS:
+        return False
+    return all(offers_path(part) for part in plugins_in(plugin) if part is not plugin)
 
 
 class WholePath(Plugin):
+    """The base of the four below, and of features and regimes that never revise their past."""
+
     def is_causal(self) -> bool:
         """Whether its result for each row uses only the rows before, whatever history it gets."""
         return all(map(_is_causal, vars(self).values()))
 
     def store(self, **settings: object) -> None:
-        """Normalise settings in ``__post_init__``: lists become tuples, so that they hash."""
+        """Set normalised settings in ``__post_init__``, as tuples for lists, so that they hash."""
         vars(self).update(settings)
+
+
+def from_closes(values: ArrayLike, first: int) -> Floats:
+    """The path from row ``first`` on, out of a value (or a row of them) made at each close."""
+    made = np.asarray(values, dtype=float)
+    return np.concatenate([np.full((1, *made.shape[1:]), np.nan), made])[first:]
 
 
 def _is_causal(setting: object) -> bool:
@@ -53,31 +77,30 @@ def _is_causal(setting: object) -> bool:
         return offers_path(setting)
     # Frozen records such as priors are data. Any other object may hold a user's code.
     return dataclasses.is_dataclass(setting) and not any(
-        hasattr(setting, method) for method in _PLUGIN_METHODS
+        hasattr(setting, method) for method in (*_ONE_ROW_METHODS, "values", "states")
     )
-
-
-_PLAIN = (str, int, float, type(None), np.number)
-_PLUGIN_METHODS = ("forecast", "weights", "estimate", "values", "states")
 
 
 class PathSignal(WholePath, Signal):
     @abstractmethod
     def forecast_path(self, history: History, first: int) -> ForecastPath:
-        """Forecasts for rows ``first`` to ``len(history)``, less those before it is ready."""
+        """Forecasts for rows ``first`` to ``len(history)``; NaN in the first if not ready.
+
+        Row n is the forecast of period n, made from the n rows before it.
+        """
 
     def forecast(self, history: History) -> Forecast | None:
-        path = self.forecast_path(history, len(history))
+        path = ready_part(self.forecast_path(history, len(history)))
         return path.at(len(history)) if len(path) else None
 
 
 def forecasts_of(signal: Signal, history: History, first: int) -> ForecastPath:
-    """The forecasts of a signal inside a built-in.
+    """The forecasts of a signal inside a whole-path plugin.
 
-    One without a shortcut takes its owner's away too, so it is only ever asked about one row.
+    If the signal offers no path then neither does its owner, so ``first`` is the last row.
     """
     if isinstance(signal, PathSignal) and offers_path(signal):
-        return signal.forecast_path(history, first)
+        return ready_part(signal.forecast_path(history, first))
     forecast = ask_signal(signal, history)
     return ForecastPath.stack(first + (forecast is None), [] if forecast is None else [forecast])
 
@@ -92,7 +115,7 @@ class PathAllocation(WholePath, Allocation):
 
 
 class RuleBatch(Protocol):
-    """What a built-in rule's ``batch(swept, count)`` returns, or None if it cannot.
+    """What a rule's ``batch(swept, count)`` returns, or None if it cannot.
 
     ``swept`` maps settings to arrays with a row for each of ``count`` variants; NaN stands for
     None. The settings must not change when the rule is ready.

@@ -14,7 +14,7 @@ from backtest.document.parts import Chart
 from backtest.document.style import BLUE, GREY
 from backtest.ledger import Ledger
 from backtest.reports.labels import RECESSION_NAMES
-from backtest.results.result import Result
+from backtest.scores.run import Run
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.break_even import utility_in_cost
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MOST_LINES = 7
 
 
-def overview(result: Result) -> Figure:
+def overview(result: Run) -> Figure:
     def draw(axes: Any) -> None:
         for one, panel in zip(axes, (wealth, drawdown, weights), strict=True):
             panel(result, one)
@@ -34,26 +34,26 @@ def overview(result: Result) -> Figure:
     return Chart(style.short(result.name), draw, grid=(3, 1), height=7.5).figure()
 
 
-def wealth(result: Result, axes: Axes) -> None:
+def wealth(result: Run, axes: Axes) -> None:
     _beside_passive(result, axes, performance.wealth)
     style.log_axis(axes)
     _finish(result, axes, "Wealth from 1")
 
 
-def drawdown(result: Result, axes: Axes) -> None:
+def drawdown(result: Run, axes: Axes) -> None:
     _beside_passive(result, axes, lambda net: performance.drawdown(performance.wealth(net)))
     style.percent_axis(axes)
     _finish(result, axes, "Below the peak")
 
 
-def _beside_passive(result: Result, axes: Axes, curve: Any) -> None:
+def _beside_passive(result: Run, axes: Axes, curve: Any) -> None:
     record, time = result.record, style.years(result.index)
     axes.plot(time, curve(record.ledger.net), color=BLUE, label="Strategy", zorder=3)
     label = _capital(record.setup.benchmark)
     axes.plot(time, curve(record.passive.net), color=GREY, ls="-", lw=0.8, label=label)
 
 
-def weights(result: Result, axes: Axes) -> None:
+def weights(result: Run, axes: Axes) -> None:
     held, assets = result.record.ledger.weights, result.record.market.assets
     time = style.years(result.index)
     if len(assets) == 1:
@@ -71,7 +71,7 @@ def weights(result: Result, axes: Axes) -> None:
     _finish(result, axes, "Weight")
 
 
-def calendar_years(result: Result, axes: Axes) -> None:
+def calendar_years(result: Run, axes: Axes) -> None:
     year = result.index.asfreq("M", "END").year
     own = (1 + result.returns).groupby(year).prod(min_count=1) - 1
     passive = (1 + result.benchmark_returns).groupby(year).prod(min_count=1) - 1
@@ -84,7 +84,7 @@ def calendar_years(result: Result, axes: Axes) -> None:
     style.legend(axes)
 
 
-def forecasts(result: Result, axes: Axes) -> None:
+def forecasts(result: Run, axes: Axes) -> None:
     predictions, time = result.record.predictions, style.years(result.index)
     assert predictions is not None
     own, rival = predictions.mean, predictions.rival
@@ -96,7 +96,7 @@ def forecasts(result: Result, axes: Axes) -> None:
     _finish(result, axes, "Excess return")
 
 
-def squared_errors(results: Mapping[str, Result], axes: Axes) -> None:
+def squared_errors(results: Mapping[str, Run], axes: Axes) -> None:
     drawn: set[bytes] = set()
     for name, result, look in _with_looks(results):
         predictions = result.record.predictions
@@ -111,7 +111,7 @@ def squared_errors(results: Mapping[str, Result], axes: Axes) -> None:
     _finish(next(iter(results.values())), axes, "Squared error saved")
 
 
-def gain_against_cost(result: Result, axes: Axes) -> None:
+def gain_against_cost(result: Run, axes: Axes) -> None:
     record = result.record
     costs = np.linspace(0, max(0.01, 1.5 * record.market.cost.max()), 41)
 
@@ -130,7 +130,7 @@ def gain_against_cost(result: Result, axes: Axes) -> None:
     style.legend(axes)
 
 
-def wealth_lines(results: Mapping[str, Result], axes: Axes) -> None:
+def wealth_lines(results: Mapping[str, Run], axes: Axes) -> None:
     first = next(iter(results.values()))
     time, passive = style.years(first.index), first.record.passive.net
     for name, result, look in _with_looks(results):
@@ -142,7 +142,7 @@ def wealth_lines(results: Mapping[str, Result], axes: Axes) -> None:
     _finish(first, axes, "Wealth from 1")
 
 
-def _with_looks(results: Mapping[str, Result]) -> Iterator[tuple[str, Result, dict[str, Any]]]:
+def _with_looks(results: Mapping[str, Run]) -> Iterator[tuple[str, Run, dict[str, Any]]]:
     """A line style for each result, the same in every chart. The benchmark has its own line."""
     active = {
         name: result
@@ -158,7 +158,7 @@ def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _finish(result: Result, axes: Axes, quantity: str) -> None:
+def _finish(result: Run, axes: Axes, quantity: str) -> None:
     """Label a chart over time, and shade recessions or else the signal's regime."""
     record = result.record
     bands = [("Recession", v) for k, v in record.labels.items() if k.lower() in RECESSION_NAMES]

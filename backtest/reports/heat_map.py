@@ -13,7 +13,7 @@ import pandas as pd
 from backtest.document import style
 from backtest.document.parts import Chart
 from backtest.document.table import shown
-from backtest.reports.labels import LABELS
+from backtest.scores.table import score_named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,7 +24,7 @@ _MOST_ROWS_LABELLED, _MOST_COLUMNS_LABELLED = 25, 9
 def heat_map(title: str, values: pd.DataFrame, score: str, note: str = "") -> Chart:
     """A score with a sign is blue where it is positive and red where it is negative."""
     height = 1.3 + 0.3 * min(len(values), _MOST_ROWS_LABELLED * 0.7)
-    return Chart(title, partial(_draw, values, LABELS[score].format), note=note, height=height)
+    return Chart(title, partial(_draw, values, score_named(score).format), note=note, height=height)
 
 
 def _draw(frame: pd.DataFrame, spec: str, axes: Axes) -> None:

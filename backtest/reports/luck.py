@@ -14,10 +14,10 @@ from backtest.document.parts import Chart, Section
 from backtest.inference.forecasts import forecast_tests, r2_by_start
 from backtest.inference.intervals import intervals
 from backtest.inference.selection import adjusted_p_values, confidence_set
+from backtest.reports import leaks
 from backtest.reports.table import Table
 from backtest.reports.verdict import LEVEL, p_text
-from backtest.resampling.reruns import label_of
-from backtest.results.result import Result
+from backtest.scores.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +26,7 @@ _SET_DRAWS = 1000
 _SET_LEVEL = 0.1
 
 
-def section(result: Result) -> Section:
+def section(result: Run) -> Section:
     """Intervals for the result's leads, tests of its forecasts, and R² by start date."""
     parts: list[str | Table | Chart] = [_intervals(result)]
     if result.record.predictions is not None:
@@ -37,15 +37,14 @@ def section(result: Result) -> Section:
                 "rejects too often if a predictor is very persistent and moves with returns. "
                 "backtest.bootstrap gives p-values for all four that allow for this."
             )
-            frame = tests.rename(index=lambda name: label_of(name).text)
             title = f"Forecasts against {result.record.setup.rival}"
-            parts.append(Table(title, frame, formats={"p": "p"}, default=".2f", note=note))
+            parts.append(Table(title, tests, formats={"p": "p"}, default=".2f", note=note))
         if r2_by_start(result).count() > 1:
             parts.append(start_chart(result))
     return Section("Could it be luck?", parts)
 
 
-def _intervals(result: Result) -> Table | str:
+def _intervals(result: Run) -> Table | str:
     setup, found = result.record.setup, intervals(result).dropna()
     if found.empty:
         return (
@@ -68,7 +67,7 @@ def _intervals(result: Result) -> Table | str:
     )
 
 
-def start_chart(result: Result) -> Chart:
+def start_chart(result: Run) -> Chart:
     return Chart(
         "Out-of-sample R² against the start date",
         partial(_draw_r2_by_start, r2_by_start(result)),
@@ -85,8 +84,11 @@ def _draw_r2_by_start(r2: pd.Series[float], axes: Axes) -> None:
     style.time_axis(axes)
 
 
-def survival(comparison: Mapping[str, Result]) -> str:
+def survival(comparison: Mapping[str, Run]) -> str:
     """Whether the highest CER survives having been picked. It does without importing arch."""
+    comparison = leaks.unsuspected(comparison)
+    if not comparison:
+        return "Every strategy looks leaked, so there is no winner to test."
     found = adjusted_p_values(comparison)
     cers = pd.Series({name: result.summary()["cer"] for name, result in comparison.items()})
     if cers.isna().all() or not (found["lead"] > 1e-12).any():
@@ -105,11 +107,11 @@ def survival(comparison: Mapping[str, Result]) -> str:
     return f'The lead of "{best}" over {benchmark} {survives} {how}.'
 
 
-def selection(comparison: Mapping[str, Result]) -> tuple[str, Section]:
+def selection(comparison: Mapping[str, Run]) -> tuple[str, Section]:
     """The sentence of ``survival``, and the tables behind it."""
     sentence, title = survival(comparison), "Does the best survive having been picked?"
-    leads = adjusted_p_values(comparison)
-    if leads["adjusted_p"].isna().all():
+    comparison = leaks.unsuspected(comparison)
+    if not comparison or (leads := adjusted_p_values(comparison))["adjusted_p"].isna().all():
         return sentence, Section(title, [sentence])
     kept = confidence_set(comparison, draws=_SET_DRAWS)
     by_cer = _adjusted("In CER over the benchmark", leads, "cer_vs_benchmark", kept)

@@ -10,11 +10,11 @@ import pandas as pd
 
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
-from backtest.reports import luck, verdict
+from backtest.reports import figures, leaks, luck, verdict
 from backtest.reports.single import SCORE_NOTE, settings_table, terms
 from backtest.reports.table import Table
-from backtest.results.comparison import Comparison
-from backtest.results.result import Result
+from backtest.scores.run import Run
+from backtest.scores.runs import Runs
 
 MAIN_SCORES = (
     "sharpe", "cer", "cer_gain", "r2_oos", "clark_west_p", "max_drawdown", "switches",
@@ -27,19 +27,20 @@ _OTHER_SCORES = (
 
 
 def comparison_table(
-    comparison: Comparison, title: str = "Scores", scores: Sequence[str] = MAIN_SCORES
+    comparison: Runs[Run], title: str = "Scores", scores: Sequence[str] = MAIN_SCORES
 ) -> Table:
     """A row per strategy, in the order given, with the scores that apply to any."""
-    summary = comparison.summary()
+    rows = [leaks.shown_scores(run) for run in comparison.values()]
+    summary = pd.DataFrame(rows, pd.Index(list(comparison), name="strategy"))
     frame = summary[[*scores, *(["ruined"] if summary["ruined"].any() else [])]]
     return Table(title, frame.dropna(axis=1, how="all"), note=terms(_first(comparison)))
 
 
-def headline(comparison: Comparison) -> Report:
+def headline(comparison: Runs[Run]) -> Report:
     return _report(comparison, [Section("", [comparison_table(comparison)])])
 
 
-def brief_report(comparison: Comparison) -> Report:
+def brief_report(comparison: Runs[Run]) -> Report:
     more = Section(
         "More scores", [comparison_table(comparison, "More scores", _OTHER_SCORES)], True
     )
@@ -47,7 +48,7 @@ def brief_report(comparison: Comparison) -> Report:
     return _report(comparison, sections, [luck.survival(comparison)])
 
 
-def comparison_report(comparison: Comparison) -> Report:
+def comparison_report(comparison: Runs[Run]) -> Report:
     more = comparison_table(comparison, "More scores", _OTHER_SCORES)
     scores = Section("Scores", [comparison_table(comparison), more, SCORE_NOTE])
     survival, selection = luck.selection(comparison)
@@ -55,7 +56,7 @@ def comparison_report(comparison: Comparison) -> Report:
     return _report(comparison, sections, [survival])
 
 
-def comparison_settings(comparison: Comparison, more: Mapping[str, str] | None = None) -> Section:
+def comparison_settings(comparison: Runs[Run], more: Mapping[str, str] | None = None) -> Section:
     """The terms and the data of the runs, after any ``more`` settings, and what each one is."""
     rows = {name: (r.record.setup.strategy, len(r.fallbacks)) for name, r in comparison.items()}
     columns = ["definition", "periods on a fallback"]
@@ -65,10 +66,8 @@ def comparison_settings(comparison: Comparison, more: Mapping[str, str] | None =
     return Section("Settings", [settings_table(with_rival, more or {}), strategies], appendix=True)
 
 
-def charts(comparison: Comparison, always: Iterable[str] = ()) -> Section:
+def charts(comparison: Runs[Run], always: Iterable[str] = ()) -> Section:
     """Wealth and accuracy over time, for those named ``always`` and those with the highest CER."""
-    from backtest.reports import figures
-
     ranked = [*always, *comparison.ranking().index]
     if len(comparison) > figures.MOST_LINES:
         # A line that lies on another would take the place of one that can be seen.
@@ -99,7 +98,7 @@ def comparison_cautions(found: Mapping[str, Iterable[str]]) -> list[str]:
     ]
 
 
-def _report(comparison: Comparison, sections: list[Section], more: Sequence[str] = ()) -> Report:
+def _report(comparison: Runs[Run], sections: list[Section], more: Sequence[str] = ()) -> Report:
     summary, calendar = comparison.summary(), _first(comparison).record.market.calendar
     rows: Any = summary.T
     cautions = comparison_cautions({k: verdict.cautions(r, rows[k]) for k, r in comparison.items()})
@@ -111,19 +110,28 @@ def _report(comparison: Comparison, sections: list[Section], more: Sequence[str]
     return Report(title, [*_answer(comparison, summary), *more], sections, cautions)
 
 
-def _answer(comparison: Comparison, summary: pd.DataFrame) -> list[str]:
-    benchmarks = {result.record.setup.benchmark for result in comparison.values()}
+def _answer(comparison: Runs[Run], summary: pd.DataFrame) -> list[str]:
+    answer = [
+        f'"{name}": {" ".join(leaks.withheld(run))}'
+        for name, run in comparison.items()
+        if run.suspects
+    ]
+    judged = leaks.unsuspected(comparison)
+    if not judged:
+        return answer
+    summary, others = summary.loc[list(judged)], " others" * bool(answer)
+    benchmarks = {result.record.setup.benchmark for result in judged.values()}
     benchmark = benchmarks.pop() if len(benchmarks) == 1 else "their benchmark"
     winners = int((summary["cer_vs_benchmark"] > 1e-12).sum())
-    answer = [
-        f"{winners or 'None'} of the {len(summary)} beat {benchmark} in certainty-equivalent "
-        f"return (CER), {verdict.costs(_first(comparison))}."
-    ]
+    answer.append(
+        f"{winners or 'None'} of the {len(summary)}{others} beat {benchmark} in "
+        f"certainty-equivalent return (CER), {verdict.costs(_first(comparison))}."
+    )
     if summary["cer"].notna().any():
         best = str(summary["cer"].idxmax())
         answer.append(f'The highest CER is that of "{best}". {verdict.briefly(comparison[best])}')
     return answer
 
 
-def _first(comparison: Comparison) -> Result:
+def _first(comparison: Runs[Run]) -> Run:
     return next(iter(comparison.values()))

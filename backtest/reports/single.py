@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.document.table import shown
-from backtest.reports import verdict
+from backtest.reports import figures, leaks, luck, timing_measures, verdict
 from backtest.reports.labels import NO_BREAK_EVEN, RECESSION_NAMES
 from backtest.reports.table import Table
-from backtest.results.result import Result
+from backtest.scores.run import Run
 
 _HEADLINE = [
     "mean_return", "volatility", "sharpe", "cer", "max_drawdown", "wealth", "turnover", "switches",
@@ -24,42 +25,50 @@ SCORE_NOTE = (
     "rival forecast. The break-even cost equates final wealth with the benchmark's; it is not "
     "risk-adjusted, so it rewards mere leverage. " + NO_BREAK_EVEN
 )
+_ADDED_SECTIONS: dict[Callable[[Any], Section | None], None] = {}
 
 
-def headline(result: Result) -> Report:
+def add_section(section: Callable[[Any], Section | None]) -> None:
+    """Add ``section(result)`` to the full report of every result, unless it gives None."""
+    _ADDED_SECTIONS[section] = None
+
+
+def headline(result: Run) -> Report:
     """The answer and a short table."""
     return _report(result, [Section("", [_score_table(result, _HEADLINE, "")])])
 
 
-def brief_report(result: Result) -> Report:
+def brief_report(result: Run) -> Report:
     """Every score, and the position to hold now."""
     return _report(result, _numbers(result))
 
 
-def result_report(result: Result) -> Report:
-    from backtest.reports import luck, timing_measures
-
-    tests = filter(None, [luck.section(result), timing_measures.section(result)])
+def result_report(result: Run) -> Report:
+    # No test of skill means anything for a run that looks leaked.
+    judges = [] if result.suspects else [luck.section, timing_measures.section]
+    tests = filter(None, [section(result) for section in (*judges, *_ADDED_SECTIONS)])
     appendix = [*_fallbacks(result), settings_section(result)]
     return _report(
         result, [*_numbers(result), *_pictures(result), *tests, *_periods(result), *appendix]
     )
 
 
-def _report(result: Result, sections: list[Section]) -> Report:
+def _report(result: Run, sections: list[Section]) -> Report:
     scores = result.summary()
     answer = [*verdict.verdict(result, scores), verdict.position(result)]
     title = f"{result.name}, {result.record.market.calendar}"
     return Report(title, answer, sections, verdict.cautions(result, scores))
 
 
-def _score_table(result: Result, names: list[str] | None, note: str) -> Table:
-    frame = pd.DataFrame({"strategy": result.summary(), "benchmark": result.benchmark_summary()})
+def _score_table(result: Run, names: list[str] | None, note: str) -> Table:
+    frame = pd.DataFrame(
+        {"strategy": leaks.shown_scores(result), "benchmark": result.benchmark_summary()}
+    )
     frame = (frame.loc[names] if names else frame).dropna(how="all")
     return Table("Scores", frame, note=f"{terms(result)} {note}".strip())
 
 
-def terms(result: Result) -> str:
+def terms(result: Run) -> str:
     setup = result.record.setup
     return (
         f"Benchmark: {setup.benchmark}. One-way cost: {_cost(result)}. "
@@ -67,13 +76,13 @@ def terms(result: Result) -> str:
     )
 
 
-def _cost(result: Result) -> str:
+def _cost(result: Run) -> str:
     costs = dict.fromkeys(f"{cost * 1e4:g}" for cost in sorted(result.record.market.cost))
     cheapest, *others = costs
     return f"{cheapest} to {others[-1]} bp" if others else f"{cheapest} bp"
 
 
-def _numbers(result: Result) -> list[Section]:
+def _numbers(result: Run) -> list[Section]:
     sections = [Section("Scores", [_score_table(result, None, SCORE_NOTE)])]
     if not isinstance(result.record.upcoming, str):
         upcoming, assets = result.next, list(result.record.market.assets)
@@ -85,9 +94,7 @@ def _numbers(result: Result) -> list[Section]:
     return sections
 
 
-def _pictures(result: Result) -> list[Section]:
-    from backtest.reports import figures
-
+def _pictures(result: Run) -> list[Section]:
     record = result.record
     earned = [
         Chart("Wealth, on a log scale", partial(figures.wealth, result), height=3.4),
@@ -119,7 +126,7 @@ def _pictures(result: Result) -> list[Section]:
     return sections
 
 
-def _periods(result: Result) -> list[Section]:
+def _periods(result: Run) -> list[Section]:
     index, wanted = result.index, ["periods", "sharpe", "cer_vs_benchmark", "cer_gain", "r2_oos"]
     if len(index) < 24:
         return []
@@ -137,15 +144,17 @@ def _periods(result: Result) -> list[Section]:
     return [steady] if frame.shape[1] > 1 else []
 
 
-def settings_section(result: Result) -> Section:
+def settings_section(result: Run) -> Section:
+    read = result.record.setup.read
     own = {
         "Strategy": result.record.setup.strategy,
+        "Columns read": "not recorded" if read is None else ", ".join(read) or "none",
         "Periods on a fallback": str(len(result.fallbacks) or "none"),
     }
     return Section("Settings", [settings_table(result, own)], appendix=True)
 
 
-def settings_table(result: Result, more: Mapping[str, str]) -> Table:
+def settings_table(result: Run, more: Mapping[str, str]) -> Table:
     setup, market = result.record.setup, result.record.market
     lagged = [f"{name} {lag}" for name, lag in setup.lags.items() if lag]
     lagged = [*lagged[:30], f"and {len(lagged) - 30} more"] if len(lagged) > 30 else lagged
@@ -160,13 +169,13 @@ def settings_table(result: Result, more: Mapping[str, str]) -> Table:
         "Data": f"{setup.data_source or 'supplied by the user'}; {setup.data_span}",
         "Data hash": setup.data_hash,
         "Publication lags, months": ", ".join(lagged) or "none",
-        "Hindsight columns released": ", ".join(setup.released) or "none",
+        "Released by the user": ", ".join(setup.cleared or setup.released) or "nothing",
         "Version": f"equity-timing {setup.version}",
     }
     return Table("Settings", pd.Series(settings).to_frame("value"))
 
 
-def _fallbacks(result: Result) -> list[Section]:
+def _fallbacks(result: Run) -> list[Section]:
     reasons = result.fallbacks
     if reasons.empty:
         return []

@@ -7,14 +7,15 @@ from typing import Any
 import pandas as pd
 
 from backtest.document.table import Label, PlainTable
-from backtest.reports.labels import LABELS
+from backtest.scores.table import EVERY_SCORE
 
 
 class Table(PlainTable):
     """A table in which a row or column named after a score gets that score's label and format."""
 
     def label_of(self, name: Any) -> Label | None:
-        return LABELS.get(name)
+        score = EVERY_SCORE.get(name)
+        return None if score is None else Label(score.label, score.format)
 
 
 def beside(title: str, ours: Any, published: Any, *, default: str = ".2f", note: str = "") -> Table:

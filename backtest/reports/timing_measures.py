@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,14 @@ from backtest.document.parts import Section
 from backtest.errors import SettingsError, require, unknown_name
 from backtest.reports.labels import NO_BREAK_EVEN
 from backtest.reports.table import Table
-from backtest.scores.record import Predictions, Record
+from backtest.scores.record import Record
+from backtest.scores.run import Run
 from backtest.statistics import performance
 from backtest.statistics.timing_measures import (
     cost_per_switch,
     direction_calls,
     naive_against_conditional,
 )
-
-if TYPE_CHECKING:
-    from backtest.results.result import Result
 
 # Each measure's heading and format, for the three tables in turn.
 REGRESSION = {
@@ -77,7 +75,7 @@ _TABLES = (
 )
 
 
-def timing_measures(result: Result, asset: str | None = None) -> pd.Series[float]:
+def timing_measures(result: Run, asset: str | None = None) -> pd.Series[float]:
     """The naive-against-conditional regression, the Henriksson-Merton test, and active against
     passive wealth; NaN where a figure does not apply.
 
@@ -97,7 +95,7 @@ def timing_measures(result: Result, asset: str | None = None) -> pd.Series[float
     return pd.Series(found, [*REGRESSION, *CALLS, *PROFIT], dtype=float, name=result.name)
 
 
-def section(result: Result) -> Section | None:
+def section(result: Run) -> Section | None:
     """The three measures as tables, or None if there is no forecast to measure."""
     forecasts = _per_period(result.record)
     if not forecasts:
@@ -131,7 +129,7 @@ def _per_period(record: Record) -> dict[str, tuple[Floats, Floats, Floats]]:
     predictions, assets = record.predictions, record.market.assets
     if predictions is None:
         return {}
-    actual = _outcomes(record, predictions)
+    actual = record.next_outcomes()
     several, periods = predictions.mean.ndim > 1, len(actual)
     of_portfolio = not several and len(assets) > 1
     found = {}
@@ -147,23 +145,7 @@ def _per_period(record: Record) -> dict[str, tuple[Floats, Floats, Floats]]:
     return found
 
 
-def _outcomes(record: Record, predictions: Predictions) -> Floats:
-    """The next period's excess return of whatever was forecast."""
-    if predictions.horizon == 1:
-        return predictions.actual
-    market = record.market
-    returns, bill = market.returns, market.risk_free[:, None]
-    with np.errstate(divide="ignore"):
-        excess = (
-            np.log1p(returns) - np.log1p(bill) if predictions.target == "log" else returns - bill
-        )
-    weights = predictions.portfolio
-    if weights is None:
-        return np.asarray(excess)
-    return np.asarray((weights * excess).sum(axis=1, where=weights != 0))
-
-
-def _profit(result: Result) -> dict[str, float]:
+def _profit(result: Run) -> dict[str, float]:
     record, scores = result.record, result.summary()
     found = {name: float(scores[name]) for name in ("switches", "break_even_cost")}
     for side, ledger in (("passive", record.passive), ("active", record.ledger)):

@@ -9,12 +9,15 @@ import pandas as pd
 
 from backtest.document.table import shown
 from backtest.errors import PluginError
-from backtest.results.result import Result
+from backtest.reports import leaks
+from backtest.scores.run import Run
 
 LEVEL = 0.05
 
 
-def verdict(result: Result, scores: pd.Series[float]) -> list[str]:
+def verdict(result: Run, scores: pd.Series[float]) -> list[str]:
+    if result.suspects:
+        return leaks.withheld(result)
     setup = result.record.setup
     if scores["ruined"]:
         month = result.returns.idxmin()
@@ -38,13 +41,13 @@ def verdict(result: Result, scores: pd.Series[float]) -> list[str]:
     return answer
 
 
-def briefly(result: Result) -> str:
+def briefly(result: Run) -> str:
     """The lead over the benchmark and the accuracy, for a report that has said what CER is."""
     said = " ".join(verdict(result, result.summary())[:2])
     return said.replace(f"certainty-equivalent return (CER), {costs(result)}", "CER")
 
 
-def costs(result: Result) -> str:
+def costs(result: Run) -> str:
     return "after costs" if result.record.market.cost.any() else "before any trading costs"
 
 
@@ -83,7 +86,7 @@ def p_text(p_value: float) -> str:
     return f"p {text[0]} {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
-def position(result: Result) -> str:
+def position(result: Run) -> str:
     """What to hold now."""
     try:
         upcoming = result.next
@@ -101,9 +104,9 @@ def position(result: Result) -> str:
     return text + (f" ({upcoming.fallback})." if upcoming.fallback else ".")
 
 
-def cautions(result: Result, scores: pd.Series[float]) -> list[str]:
+def cautions(result: Run, scores: pd.Series[float]) -> list[str]:
     """What a reader must know before trusting the answer."""
-    setup, found = result.record.setup, list(result.record.setup.cautions)
+    setup, found = result.record.setup, [*leaks.cautions(result), *result.record.setup.cautions]
     if setup.released:
         found.append(
             f"Columns made with hindsight were released to plugins: {', '.join(setup.released)}. "

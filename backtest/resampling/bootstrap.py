@@ -15,15 +15,18 @@ from backtest.arrays import Floats
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.data.derive import Formula
-from backtest.engine.line_up import Backtest
-from backtest.engine.settings import Cost, scoring_risk_aversion
+from backtest.engine.decisions import Engine
+from backtest.engine.line_up import LineUp
+from backtest.engine.settings import Cost, Settings
 from backtest.errors import require
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.progress import track
 from backtest.resampling.null import NullMarket, as_dataset, toss_coins
-from backtest.resampling.procedure import METRICS, Procedure, Watched
+from backtest.resampling.procedure import Procedure, Watched
 from backtest.resampling.reruns import Reruns
 from backtest.results.result import Result
+from backtest.scores.table import measure
+from backtest.scores.tracks import Tracks
 from backtest.statistics.p_values import require_draws
 
 _PARTS = 20
@@ -58,18 +61,13 @@ def bootstrap(
     require(
         isinstance(n_jobs, Integral) and n_jobs, f"n_jobs is a number of workers, not {n_jobs!r}."
     )
-    backtest = Backtest(data, start=start, end=end, benchmark=benchmark, against=against)
-    settings = {
-        "cost": cost,
-        "borrowing_spread": borrowing_spread,
-        "risk_aversion": scoring_risk_aversion([strategy], risk_aversion),
-    }
+    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    line_up = LineUp(data, settings)
     columns = Watched(data.panel.layout.columns)
-    real = replace(backtest.engine.panel, layout=replace(data.panel.layout, columns=columns))
-    procedure = Procedure(strategy, backtest, settings, METRICS)
-    record = procedure.record(real)
-    procedure = procedure.measuring(record, metrics)
-    observed = pd.Series(procedure.measure(record), list(procedure.metrics), name="observed")
+    real = replace(line_up.engine.panel, layout=replace(data.panel.layout, columns=columns))
+    procedure = Procedure.of(strategy, line_up.on(Engine(real)), metrics)
+    record, names = procedure.real, [score.name for score in procedure.scores]
+    observed = pd.Series(measure(Tracks(record), procedure.scores), names, float, "observed")
     coins, formulas = toss_coins(draws, len(real), seed), dict(derive or {})
     redrawn = set(columns if formulas else columns.read)
     while True:

@@ -100,7 +100,7 @@ def as_dataset(panel: Panel, predictors: Collection[str]) -> Dataset:
 
 
 def _frame(panel: Panel) -> pd.DataFrame:
-    return History(panel.layout, panel.table, len(panel)).frame()
+    return History.of(panel).frame()
 
 
 def _require_same_formulas(data: Dataset, derive: Mapping[str, Formula]) -> None:

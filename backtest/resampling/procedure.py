@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
@@ -13,105 +12,102 @@ from numpy.typing import NDArray
 from backtest.arrays import Floats, lean_kernel
 from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
-from backtest.engine.line_up import Backtest
+from backtest.engine.line_up import LineUp
 from backtest.errors import BacktestError, SettingsError, require, unknown_name
-from backtest.inference.contributions import Criterion, contributions, losses_of
-from backtest.inference.forecasts import STATISTICS
+from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Strategy
 from backtest.plugins.history import History
 from backtest.plugins.pairs import targets
-from backtest.plugins.paths import offers_path
 from backtest.plugins.timing import Timing, target_of
 from backtest.resampling.null import NullMarket
 from backtest.scores.record import Record
+from backtest.scores.table import EVERY_SCORE, Score, measure, score_named
+from backtest.scores.tracks import Tracks
 from backtest.statistics.accuracy import Losses
 
-_LEADS: dict[str, Criterion] = {
-    "cer_gain": "cer_gain",
-    "cer_vs_benchmark": "cer",
-    "sharpe_vs_benchmark": "sharpe",
-}
-METRICS = (*STATISTICS, *_LEADS)
+_OF_FORECASTS = ("r2_oos", "clark_west", "diebold_mariano", "mse_f", "enc_new")
+METRICS = (*_OF_FORECASTS, "cer_gain", "cer_vs_benchmark", "sharpe_vs_benchmark")
 
 
 @dataclass(frozen=True)
 class Procedure:
-    """``settings`` are those of ``Backtest.result``."""
+    """``real`` is the record of the strategy on the real data."""
 
     strategy: Strategy
-    backtest: Backtest
-    settings: Mapping[str, Any]
-    metrics: Sequence[str]
+    line_up: LineUp
+    real: Record
+    scores: Sequence[Score]
     first_forecast: int | None = None
-    """Set if the metrics can be had without trading."""
+    """Set if the scores can be had without trading."""
 
-    def measuring(self, record: Record, asked: str | Sequence[str] | None) -> Procedure:
-        applies = dict(zip(METRICS, np.isfinite(self.measure(record)), strict=True))
-        metrics = [name for name in METRICS if applies[name]]
-        if asked is not None:
-            metrics = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
-        for name in metrics:
-            if name not in applies:
-                raise SettingsError(unknown_name("metric", name, METRICS))
-            require(applies[name], f"{record.setup.name} has no {name} to test.")
-        require(metrics, f"{record.setup.name} has no score to test: it is ruined, or too short.")
-        first = self._first_of_plain_forecasts(record) if set(metrics) <= set(STATISTICS) else None
-        return replace(self, metrics=metrics, first_forecast=first)
+    @classmethod
+    def of(
+        cls, strategy: Strategy, line_up: LineUp, asked: str | Sequence[str] | None
+    ) -> Procedure:
+        real = _record(strategy, line_up)
+        tracks = Tracks(real)
+        if asked is None:
+            names = [name for name in METRICS if np.isfinite(score_named(name).of(tracks))]
+        else:
+            names = list(dict.fromkeys([asked] if isinstance(asked, str) else asked))
+        for name in names:
+            if name not in EVERY_SCORE:
+                raise SettingsError(unknown_name("metric", name, EVERY_SCORE))
+            applies = np.isfinite(score_named(name).of(tracks))
+            require(applies, f"{real.setup.name} has no {name} to test.")
+        require(names, f"{real.setup.name} has no score to test: it is ruined, or too short.")
+        procedure = cls(strategy, line_up, real, [score_named(name) for name in names])
+        if set(names) <= set(_OF_FORECASTS):
+            return replace(procedure, first_forecast=procedure._first_of_plain_forecasts())
+        return procedure
 
-    def _first_of_plain_forecasts(self, record: Record) -> int | None:
+    def _first_of_plain_forecasts(self) -> int | None:
         """The first row of a built-in's forecasts of one asset against the historical mean."""
-        if type(self.strategy) is not Timing or self.backtest.against is not None:
+        if not is_plain(self.strategy, Timing) or self.line_up.against is not None:
             return None
-        signal, engine = self.strategy.signal, self.backtest.engine
-        first = len(engine.panel) - record.market.calendar.length
-        plain = offers_path(signal) and len(record.market.assets) == 1
+        signal, engine = cast(Timing, self.strategy).signal, self.line_up.engine
+        first = len(engine.panel) - self.real.market.calendar.length
+        plain = engine.trusts(signal) and len(self.real.market.assets) == 1
         if plain and engine.forecasts(signal, first).values.portfolio is None:
             return first if first >= target_of(signal)[1] else None
         return None
 
-    def record(self, panel: Panel) -> Record:
-        backtest = copy.copy(self.backtest)
-        backtest.engine = Engine(panel)
-        (decisions,) = backtest.decide([self.strategy])
-        return backtest.result(self.strategy, decisions, **self.settings).record
-
-    def measure(self, record: Record) -> list[float]:
-        found = dict.fromkeys(self.metrics, np.nan)
-        if record.predictions is not None:
-            losses, horizon = losses_of(record.predictions), record.predictions.horizon
-            found |= {name: STATISTICS[name](losses, horizon) for name in found.keys() & STATISTICS}
-        for name in found.keys() & _LEADS:
-            found[name] = float(contributions(record, _LEADS[name])[1].mean())
-        return list(found.values())
-
     def rerun(self, market: NullMarket, coins: NDArray[np.uint64]) -> tuple[Floats, set[str]]:
-        """The metrics of each draw, and the columns that were read."""
-        layout = self.backtest.engine.panel.layout
+        """The scores of each draw, and the columns that were read."""
+        layout = self.line_up.engine.panel.layout
         columns = Watched(layout.columns)
         layout, values = replace(layout, columns=columns), []
         for drawn in market.panels(coins):
             panel = Panel(layout, drawn.table)
             try:
-                if self.first_forecast is None:
-                    values.append(self.measure(self.record(panel)))
-                else:
-                    values.append(self._without_trading(panel, self.first_forecast))
+                tracks = self._without_trading(panel) or self._traded(panel)
             except BacktestError as error:
                 error.args = (f"On a simulated history: {error}",)
                 raise
-        return np.array(values), columns.read
+            values.append(measure(tracks, self.scores))
+        return np.array(values, dtype=float), columns.read
 
-    def _without_trading(self, panel: Panel, first: int) -> list[float]:
+    def _traded(self, panel: Panel) -> Tracks:
+        # A user's whole path has been checked on the real data.
+        return Tracks(_record(self.strategy, self.line_up.on(Engine(panel, cuts=0))))
+
+    def _without_trading(self, panel: Panel) -> Tracks | None:
+        if (first := self.first_forecast) is None:
+            return None
         signal: Any = cast(Timing, self.strategy).signal
-        history = History(panel.layout, panel.table, len(panel))
+        history = History.of(panel)
         path, (target, horizon) = signal.forecast_path(history, first), target_of(signal)
         if path.first != first:
-            return self.measure(self.record(panel))
+            return None
         actual = targets(history, target, horizon)
         own, rival, gap = squares = np.empty((3, len(actual) - first))
         _against_the_mean(actual, path.mean, first, horizon, squares)
-        losses = Losses(own, rival, gap, slice(None))
-        return [STATISTICS[name](losses, horizon) for name in self.metrics]
+        return Tracks(self.real, losses=Losses(own, rival, gap, slice(None)))
+
+
+def _record(strategy: Strategy, line_up: LineUp) -> Record:
+    (decisions,) = line_up.decide([strategy])
+    return line_up.result(strategy, decisions, line_up.settings).record
 
 
 @lean_kernel

@@ -14,18 +14,13 @@ from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.document.reported import Reported
 from backtest.document.table import shown
-from backtest.reports.labels import LABELS, Label
+from backtest.reports import leaks, verdict
 from backtest.reports.single import settings_section
 from backtest.reports.table import Table
 from backtest.results.result import Result
+from backtest.scores.table import score_named
 from backtest.statistics.p_values import share_as_high
 
-_LABELS = {
-    "diebold_mariano": Label("Diebold-Mariano t", ".2f"),
-    "mse_f": Label("MSE-F", ".2f"),
-    "enc_new": Label("ENC-NEW", ".2f"),
-    "sharpe_vs_benchmark": Label("Sharpe ratio over benchmark", "+.3f"),
-}
 _HEADLINES = ("r2_oos", "cer_gain", "cer_vs_benchmark")
 
 
@@ -60,12 +55,10 @@ class Reruns(Reported):
         return pd.concat([self.observed, points, self.p_values, counts], axis=1)
 
     def table(self) -> Table:
-        labels = {name: label_of(name) for name in self.draws.columns}
-        frame = self.summary().rename(index={name: label.text for name, label in labels.items()})
         return Table(
             "Reruns under no predictability",
-            frame,
-            formats={"p": "p", "draws": ",.0f", **dict(labels.values())},
+            self.summary(),
+            formats={"p": "p", "draws": ",.0f"},
             note="Each draw repeats every fit and trade on a history with the same mean return, "
             "volatility and persistent predictors, in which nothing forecasts the mean. "
             "p is the share of draws that do at least as well.",
@@ -78,9 +71,9 @@ class Reruns(Reported):
             for name, axes in zip(names, grid if len(names) > 1 else [grid], strict=True):
                 axes.hist(self.draws[name].dropna(), bins=40, color=style.SKY)
                 axes.axvline(self.observed[name], color=style.RED)
-                axes.set(title=label_of(name).text, yticks=[])
+                axes.set(title=score_named(name).label, yticks=[])
                 axes.locator_params(axis="x", nbins=5)
-                if label_of(name).format.endswith("%"):
+                if score_named(name).format.endswith("%"):
                     style.percent_axis(axes, "x")
 
         note = "The bars are the draws, and the line is the real result."
@@ -89,11 +82,11 @@ class Reruns(Reported):
     def to_report(self) -> Report:
         p_values = self.p_values
         answer = [
-            f"{label_of(name).text} is {shown(self.observed[name], label_of(name).format)}; with "
-            f"nothing to predict, {shown(p_values[name], '.1%')} of reruns do as well."
+            f"{score_named(name).label} is {shown(self.observed[name], score_named(name).format)}; "
+            f"with nothing to predict, {shown(p_values[name], '.1%')} of reruns do as well."
             for name in self._headlines()
         ]
-        cautions = list(self.result.record.setup.cautions)
+        cautions = verdict.cautions(self.result, self.result.summary())
         if self.unchanged:
             cautions.append(
                 f"Columns of few values are the same in every draw: {', '.join(self.unchanged)}. "
@@ -101,11 +94,9 @@ class Reruns(Reported):
             )
         title = f"{self.result.name} under no predictability"
         sections = [Section("", [self.table(), self.chart()]), settings_section(self.result)]
+        if self.result.suspects:
+            answer, sections = leaks.withheld(self.result), sections[1:]
         return Report(title, answer, sections, cautions)
 
     def _headlines(self) -> list[str]:
         return [name for name in _HEADLINES if name in self.draws] or [self.draws.columns[0]]
-
-
-def label_of(name: str) -> Label:
-    return _LABELS.get(name) or LABELS[name]

@@ -2,239 +2,40 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from backtest.arrays import Flags, Floats
-from backtest.data.calendar import Date, place_rows
+from backtest.document.report import Report
 from backtest.document.reported import Reported
-from backtest.errors import DataError, PluginError, require, require_count, unknown_name
-from backtest.ledger import drift
-from backtest.scores.record import Draft, Record
-from backtest.scores.table import SCORES, Rows, Track, ledger_scores, scores
-from backtest.statistics import performance
+from backtest.reports import figures, single, timing_measures
+from backtest.scores.run import Run
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from backtest.document.report import Report
 
-_SCORE_INDEX = pd.Index(SCORES)
-
-
-@dataclass(frozen=True)
-class Next:
-    """The decision for the period after the run: numbers for one asset, Series for several.
-
-    ``held`` is what the backtest holds going into it, after drift.
-    """
-
-    date: pd.Period
-    forecast: Any
-    weights: Any
-    held: Any
-    fallback: str | None
-
-
-class Result(Reported):
-    """Series are indexed by the period earned, and returns are net of cost."""
-
-    def __init__(self, record: Record | Draft) -> None:
-        self._own = record
-
-    def __reduce__(self) -> tuple[type, tuple[Record]]:
-        return type(self), (self.record,)
-
-    @property
-    def record(self) -> Record:
-        if isinstance(self._own, Draft):
-            self._own = self._own.finish()
-        return self._own
-
-    @property
-    def name(self) -> str:
-        return self.record.setup.name
-
-    @property
-    def index(self) -> pd.PeriodIndex:
-        return self._own.market.calendar.index
-
-    @property
-    def forecasts(self) -> Any:
-        """The signal's forecasts of its own target; NaN for a strategy that makes none."""
-        mean = self._own.forecasts
-        return self._labelled(
-            np.full(len(self.index), np.nan) if mean is None else mean, "forecast"
-        )
-
-    @property
-    def weights(self) -> Any:
-        return self._labelled(self._own.ledger.weights, "weight")
-
-    @property
-    def returns(self) -> Any:
-        return self._labelled(self._own.ledger.net, "return")
-
-    @property
-    def benchmark_returns(self) -> Any:
-        return self._labelled(self.record.passive.net, "benchmark")
-
-    @property
-    def turnover(self) -> Any:
-        """What is traded at the close of each period, as a share of wealth."""
-        return self._labelled(self._own.ledger.turnover, "turnover")
-
-    @property
-    def wealth(self) -> Any:
-        return self._labelled(performance.wealth(self._own.ledger.net), "wealth")
-
-    @property
-    def details(self) -> pd.DataFrame:
-        """What the signal recorded with each forecast, such as its coefficients."""
-        predictions = self.record.predictions
-        return pd.DataFrame({} if predictions is None else dict(predictions.details), self.index)
-
-    @property
-    def fallbacks(self) -> pd.Series[str]:
-        """The periods in which an estimator had to use a simpler model, and why."""
-        reasons = self.record.fallbacks
-        rows = sorted(reasons)
-        texts = [reasons[row] for row in rows]
-        return pd.Series(texts, self.index[rows], dtype=str, name="fallback")
-
-    @property
-    def next(self) -> Next:
-        """The position to hold now."""
-        upcoming, market = self.record.upcoming, self.record.market
-        if isinstance(upcoming, str):
-            raise PluginError(upcoming)
-        last, held = market.calendar.length - 1, np.empty(len(market.assets))
-        drift(self.record.ledger.weights, market.returns, market.risk_free, last, held)
-
-        def by_asset(values: Any) -> Any:
-            if not isinstance(values, list):
-                return math.nan if values is None else values
-            return values[0] if len(values) == 1 else pd.Series(values, list(market.assets))
-
-        return Next(
-            market.calendar.period(last + 1),
-            by_asset(upcoming.forecast),
-            by_asset(upcoming.weights),
-            by_asset(held.tolist()),
-            upcoming.fallback,
-        )
-
-    def summary(
-        self,
-        *,
-        start: Date | None = None,
-        end: Date | None = None,
-        where: str | pd.Series[Any] | None = None,
-        newey_west: int | None = None,
-    ) -> pd.Series[float]:
-        """Every score, in decimals and per year where that applies; NaN where one does not.
-
-        ``start`` and ``end`` pick a sub-period, and ``where`` the periods in which a Series or a
-        0/1 column is true. ``newey_west`` sets the lags of the tests' standard errors.
-        """
-        if newey_west is not None:
-            require_count("newey_west", newey_west, least=0)
-        return self._series(scores(self.record, self._rows(start, end, where), newey_west))
-
-    def benchmark_summary(self) -> pd.Series[float]:
-        """The scores of the passive holding over the same periods."""
-        record, rows = self.record, slice(None)
-        found = ledger_scores(record, record.passive, rows, Track.of(record.passive, rows))
-        return self._series(found).rename(record.setup.benchmark)
-
-    def split(self, by: str | pd.Series[Any], *, newey_west: int | None = None) -> pd.DataFrame:
-        """The scores for each value of a Series, a column with few values, or a detail."""
-        labels = self._labels(by)
-        table = pd.DataFrame(
-            {
-                value: self.summary(where=labels == value, newey_west=newey_west)
-                for value in labels.dropna().drop_duplicates().sort_values()
-            }
-        ).T
-        table.index.name = labels.name
-        return table
-
-    def trades(self, holdings: Any, *, cash: float = 0.0) -> pd.DataFrame:
-        """What to buy and sell to go from the values now held to ``next.weights``."""
-        from backtest.scores.trades import trades
-
-        return trades(self, holdings, cash=cash)
+class Result(Reported, Run):
+    """A run's series and scores, with its report, its chart and its saved form."""
 
     def timing_measures(self, asset: str | None = None) -> pd.Series[float]:
         """Lo and MacKinlay's three out-of-sample measures of the signal."""
-        from backtest.reports.timing_measures import timing_measures
-
-        return timing_measures(self, asset)
+        return timing_measures.timing_measures(self, asset)
 
     def plot(self) -> Figure:
         """Wealth, drawdown and weights beside the benchmark."""
-        from backtest.reports.figures import overview
-
-        return overview(self)
+        return figures.overview(self)
 
     def to_report(self) -> Report:
-        from backtest.reports.single import result_report
-
-        return result_report(self)
+        return single.result_report(self)
 
     def save(self, path: str | PathLike[str]) -> Path:
         """Write a Parquet file that ``backtest.load`` opens."""
-        from backtest.results.storage import save
+        from backtest.results.storage import write
 
-        return save(self, path)
+        return write(path, "result", {self.name: self.record})
 
     def _headline(self) -> Report:
-        from backtest.reports.single import headline
-
-        return headline(self)
-
-    def _series(self, found: dict[str, float]) -> pd.Series[float]:
-        values = np.array([found.get(name, math.nan) for name in SCORES])
-        return pd.Series(values, _SCORE_INDEX.view(), name=self.name, copy=False)
-
-    def _labelled(self, values: Floats, name: str) -> Any:
-        if values.ndim == 1 or values.shape[1] == 1:
-            return pd.Series(values.flatten(), self.index, name=name, copy=False)
-        return pd.DataFrame(values.copy(), self.index, list(self.record.market.assets))
-
-    def _rows(self, start: Date | None, end: Date | None, where: Any) -> Rows:
-        calendar = self.record.market.calendar
-        first = 0 if start is None else calendar.first_row(start)
-        stop = calendar.length if end is None else calendar.last_row(end) + 1
-        if not 0 <= first < stop <= calendar.length:
-            raise DataError(f"The run covers {calendar}, so it cannot score {start} to {end}.")
-        if where is None:
-            return slice(first, stop)
-        labels = self._labels(where)
-        require(labels.dropna().isin([0, 1]).all(), "where must be true or false; see split.")
-        chosen: Flags = np.zeros(calendar.length, bool)
-        chosen[first:stop] = labels.eq(1).to_numpy(bool, na_value=False)[first:stop]
-        if not chosen.any():
-            raise DataError(f"where picks none of the periods from {calendar}.")
-        return chosen
-
-    def _labels(self, by: str | pd.Series[Any]) -> pd.Series[Any]:
-        """A value for each period of the run."""
-        calendar = self.record.market.calendar
-        if isinstance(by, str):
-            details = {} if self.record.predictions is None else self.record.predictions.details
-            known = {**self.record.labels, **details}
-            if by not in known:
-                raise DataError(unknown_name("column with few values", by, known))
-            return pd.Series(known[by], self.index, name=by)
-        if not isinstance(by, pd.Series):
-            require(np.shape(by) == (calendar.length,), "Split by a Series, or a value a period.")
-            return pd.Series(by, self.index)
-        own, rows = place_rows(by.index, "The split")
-        return by.set_axis(own.ends[rows]).reindex(calendar.ends).set_axis(self.index)
+        return single.headline(self)

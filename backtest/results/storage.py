@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -18,29 +19,27 @@ from backtest.data.calendar import Calendar
 from backtest.errors import DataError
 from backtest.files import write_atomically
 from backtest.ledger import Ledger, Market
-from backtest.results.comparison import Comparison
-from backtest.results.result import Result
-from backtest.scores.record import Predictions, Record, Setup, Upcoming
+from backtest.scores.record import Later, Predictions, Record, Setup, SuspectColumns, Upcoming
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _CONTENTS, _CHECKSUM = b"equity-timing", b"equity-timing-sha256"
 _LEDGERS = ("ledger", "passive", "rival")
 _LEDGER_ARRAYS = ("weights", "gross", "turnover", "net")
 Columns = dict[str, NDArray[Any]]
 
 
-def save(saved: Result | Comparison, path: str | PathLike[str]) -> Path:
-    results = saved if isinstance(saved, Comparison) else {saved.name: saved}
+def write(path: str | PathLike[str], kind: str, records: Mapping[str, Record]) -> Path:
+    """``kind`` is "result" or "comparison"."""
     columns: Columns = {}
     contents = {
         "format": FORMAT_VERSION,
-        "kind": "comparison" if isinstance(saved, Comparison) else "result",
+        "kind": kind,
         "results": [
-            {"name": name, **_take_apart(result.record, f"{position}.", columns)}
-            for position, (name, result) in enumerate(results.items())
+            {"name": name, **_take_apart(record, f"{position}.", columns)}
+            for position, (name, record) in enumerate(records.items())
         ],
     }
-    dates = [str(period) for period in next(iter(results.values())).index]
+    dates = [str(period) for period in next(iter(records.values())).market.calendar.index]
     table = pa.table({"date": dates} | {name: _column(values) for name, values in columns.items()})
     described = json.dumps(contents).encode()
     table = table.replace_schema_metadata(
@@ -51,8 +50,8 @@ def save(saved: Result | Comparison, path: str | PathLike[str]) -> Path:
     return write_atomically(path, buffer.getvalue().to_pybytes())
 
 
-def load(path: str | PathLike[str]) -> Any:
-    """The ``Result`` or ``Comparison`` that ``save`` wrote. No code in the file is ever run."""
+def read(path: str | PathLike[str]) -> tuple[str, dict[str, Record]]:
+    """The kind and the records that ``write`` was given, in this format or an earlier one."""
     try:
         file = pq.ParquetFile(pa.BufferReader(Path(path).expanduser().read_bytes()))
         metadata = file.schema_arrow.metadata or {}
@@ -74,11 +73,10 @@ def load(path: str | PathLike[str]) -> Any:
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise DataError(f"{path} is damaged, or not a saved backtest: {error}") from error
     columns = {name: _array(table[name]) for name in table.column_names[1:]}
-    results = {
-        entry["name"]: Result(_put_together(entry, f"{position}.", columns))
+    return contents["kind"], {
+        entry["name"]: _put_together(entry, f"{position}.", columns)
         for position, entry in enumerate(contents["results"])
     }
-    return Comparison(results) if contents["kind"] == "comparison" else results.popitem()[1]
 
 
 def _take_apart(record: Record, prefix: str, columns: Columns) -> dict[str, Any]:
@@ -104,6 +102,7 @@ def _take_apart(record: Record, prefix: str, columns: Columns) -> dict[str, Any]
         "cost": market.cost.tolist(),
         "borrowing_spread": market.borrowing_spread,
         "forecast": forecast,
+        "suspect_columns": asdict(record.suspect_columns()),
         "fallbacks": [[int(row), str(why)] for row, why in record.fallbacks.items()],
         "upcoming": record.upcoming
         if isinstance(record.upcoming, str)
@@ -141,6 +140,8 @@ def _put_together(entry: dict[str, Any], prefix: str, columns: Columns) -> Recor
         fallbacks=dict(((forecast or {}) | entry).get("fallbacks", ())),
         labels=group("label"),
         upcoming=upcoming if isinstance(upcoming, str) else Upcoming(**upcoming),
+        # Format 1 does not say which columns were read, so only its decisions are screened.
+        suspect_columns=Later(SuspectColumns(**entry.get("suspect_columns", {}))),
     )
 
 

@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, TypeVar, cast
 
+import numpy as np
 from numpy.typing import NDArray
 
 from backtest import __version__
 from backtest.arrays import Floats
 from backtest.ledger import Ledger, Market
 
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True)
 class Setup:
-    """What was run, against what, on which data."""
+    """What was run, against what, on which data.
+
+    ``read`` names the columns that the strategy read, if that was recorded. ``cleared`` holds all
+    that the user released, and ``released`` the hindsight columns among them.
+    """
 
     name: str
     strategy: str
@@ -29,6 +36,37 @@ class Setup:
     released: tuple[str, ...]
     cautions: tuple[str, ...]
     version: str = __version__
+    read: tuple[str, ...] | None = None
+    cleared: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class SuspectColumns:
+    """The columns read that fail the leak screen, each with its correlation with the next return.
+
+    ``delayed`` holds scores of the same run with those columns published a period later.
+    """
+
+    failing: Mapping[str, float] = field(default_factory=dict)
+    delayed: Mapping[str, float] | None = None
+
+
+class Later(Generic[Value]):
+    """A value that is worked out when it is first asked for, or pickled."""
+
+    def __init__(self, value: Value | Callable[[], Value]) -> None:
+        self._value = value
+
+    def __call__(self) -> Value:
+        if callable(self._value):
+            self._value = self._value()
+        return cast(Value, self._value)
+
+    def __reduce__(self) -> tuple[type, tuple[Value]]:
+        return Later, (self(),)
+
+
+_NO_SUSPECTS = Later(SuspectColumns())
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +111,31 @@ class Record:
     fallbacks: Mapping[int, str]
     labels: Mapping[str, Floats]
     upcoming: Upcoming | str
+    suspect_columns: Later[SuspectColumns] = _NO_SUSPECTS
 
     @property
     def forecasts(self) -> Floats | None:
         return None if self.predictions is None else self.predictions.mean
+
+    def next_outcomes(self) -> Floats:
+        """One period's excess return of whatever was forecast, shaped like the forecasts."""
+        made, market = self.predictions, self.market
+        assert made is not None
+        if made.horizon == 1:
+            return made.actual
+        returns, bill = market.returns, market.risk_free[:, None]
+        with np.errstate(divide="ignore"):
+            excess = np.log1p(returns) - np.log1p(bill) if made.target == "log" else returns - bill
+        if made.portfolio is not None:
+            excess = (made.portfolio * excess).sum(axis=1, where=made.portfolio != 0)
+        return np.reshape(excess, made.mean.shape)
+
+    def at_cost(self, cost: Floats) -> Record:
+        """The same weights, settled again at another cost for each asset."""
+        market = replace(self.market, cost=cost)
+        own, benchmark = (Ledger.of(one.weights, market) for one in (self.ledger, self.passive))
+        rival = None if self.rival is None else Ledger.of(self.rival.weights, market)
+        return replace(self, market=market, ledger=own, passive=benchmark, rival=rival)
 
 
 @dataclass(frozen=True, eq=False)

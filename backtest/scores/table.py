@@ -1,163 +1,150 @@
-"""Every score of a run, for any choice of its periods."""
+"""The one table of scores, which single runs, sweeps, bootstraps and reports all read."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
-import numpy as np
-
-from backtest.arrays import Floats
-from backtest.ledger import Ledger
-from backtest.scores.record import Predictions, Record
-from backtest.statistics import performance
-from backtest.statistics.accuracy import Losses
+from backtest.errors import SettingsError, require, require_choice, unknown_name
+from backtest.scores.tracks import Track, Tracks
 from backtest.statistics.break_even import break_even_utility, break_even_wealth
-from backtest.statistics.performance import annual_ratio, mean_and_variance
-from backtest.statistics.significance import (
-    henriksson_merton,
-    overlap_lags,
-    t_ratio,
-    upper_tail,
-    utilities,
+from backtest.statistics.performance import Values, annual_ratio, each_row, only_where
+from backtest.statistics.significance import t_ratio, upper_tail, utilities
+
+Needs = Literal["ledger", "benchmark", "rival", "forecast"]
+
+
+@dataclass(frozen=True)
+class Score:
+    """``formula`` reduces the last axis, so that it scores one run or a block of variants alike.
+
+    ``format`` is one of Python's, or "bp" or "p". A score is NaN for a run that lacks what it
+    ``needs``; one that needs only a ledger is given for the benchmark too.
+    """
+
+    name: str
+    label: str
+    format: str
+    formula: Callable[[Tracks], Values]
+    needs: Needs = "ledger"
+
+    def of(self, run: Tracks) -> Values:
+        lacking = (self.needs == "rival" and run.record.rival is None) or (
+            self.needs == "forecast" and run.record.predictions is None
+        )
+        return math.nan if lacking else self.formula(run)
+
+
+def _lead_p(run: Tracks, other: Track) -> Values:
+    """The one-sided delta-method p-value of a lead in certainty-equivalent return."""
+    own, aversion = run.own, run.risk_aversion
+    lead = utilities(own.net, own.moments[0], aversion)
+    lead -= utilities(other.net, other.moments[0], aversion)
+    return only_where(own.survived & other.survived, upper_tail(t_ratio(lead, run.lags or 0)))
+
+
+def _cost_that_erases_cer(run: Tracks, other: Track) -> Values:
+    own = run.own
+    found = each_row(
+        break_even_utility, own.gross, own.turnover, other.gross, other.turnover, run.risk_aversion
+    )
+    return only_where(own.survived & other.survived, found)
+
+
+def _cost_that_equals_wealth(run: Tracks) -> Values:
+    own, other = run.own, run.benchmark
+
+    def one(gross: Values, turnover: Values, *rest: Values) -> float:
+        *benchmark, survived, other_survived = rest
+        if survived and other_survived:
+            return break_even_wealth(gross, turnover, *benchmark)
+        return math.inf if survived else -math.inf if other_survived else math.nan
+
+    return each_row(
+        one, own.gross, own.turnover, other.gross, other.turnover, own.survived, other.survived
+    )
+
+
+def _r2_against_own_sample(run: Tracks) -> float:
+    mean = run.predictions.details.get("sample_mean")
+    if mean is None or mean.dtype != float or run.predictions.mean.ndim > 1:
+        return math.nan
+    return run.losses_beside(mean).r2()
+
+
+# fmt: off
+_IN_SUMMARY = (
+    Score("periods", "Periods", ",.0f", lambda run: run.periods),
+    Score("mean_return", "Mean return a year", ".2%",
+          lambda run: run.per_year * run.own.moments[0]),
+    Score("growth", "Growth a year", ".2%", lambda run: run.compounded[1]),
+    Score("volatility", "Volatility a year", ".2%",
+          lambda run: (run.per_year * run.own.moments[1]) ** 0.5),
+    Score("sharpe", "Sharpe ratio", ".3f", lambda run: run.sharpe(run.own)),
+    Score("cer", "CER a year", ".2%", lambda run: run.cer(run.own)),
+    Score("max_drawdown", "Worst drawdown", ".1%", lambda run: run.compounded[2]),
+    Score("wealth", "Wealth from 1", ",.2f", lambda run: run.compounded[0]),
+    Score("turnover", "Turnover a year", ".2f",
+          lambda run: run.per_year * run.own.moments_of(run.own.turnover)[0]),
+    Score("switches", "Switches", ",.0f", lambda run: run.own.switches(run.own.ledger.weights)),
+    Score("ruined", "Ruined", ".0f", lambda run: ~run.own.survived),
+    Score("cer_gain", "CER gain a year", "+.2%",
+          lambda run: run.cer(run.own) - run.cer(run.rival), "rival"),
+    Score("cer_gain_p", "CER gain p", "p", lambda run: _lead_p(run, run.rival), "rival"),
+    Score("break_even_cost_cer", "Cost that erases CER gain", "bp",
+          lambda run: _cost_that_erases_cer(run, run.rival), "rival"),
+    Score("cer_vs_benchmark", "CER over benchmark", "+.2%",
+          lambda run: run.cer(run.own) - run.cer(run.benchmark), "benchmark"),
+    Score("cer_vs_benchmark_p", "CER over benchmark p", "p",
+          lambda run: _lead_p(run, run.benchmark), "benchmark"),
+    Score("active_return", "Active return a year", "+.2%",
+          lambda run: run.per_year * run.active[0], "benchmark"),
+    Score("tracking_error", "Tracking error a year", ".2%",
+          lambda run: (run.per_year * run.active[1]) ** 0.5, "benchmark"),
+    Score("information_ratio", "Information ratio", ".3f",
+          lambda run: annual_ratio(*run.active, run.per_year), "benchmark"),
+    Score("break_even_cost", "Break-even cost", "bp", _cost_that_equals_wealth, "benchmark"),
+    Score("r2_oos", "Out-of-sample R²", "+.2%", lambda run: run.losses.r2(), "forecast"),
+    Score("r2_oos_own_sample", "R² against its own sample's mean", "+.2%",
+          _r2_against_own_sample, "forecast"),
+    Score("clark_west", "Clark-West t", ".2f", lambda run: run.clark_west, "forecast"),
+    Score("clark_west_p", "Clark-West p", "p", lambda run: upper_tail(run.clark_west), "forecast"),
+    Score("hm_up", "Up periods called", ".1%", lambda run: run.calls[0], "forecast"),
+    Score("hm_down", "Down periods called", ".1%", lambda run: run.calls[1], "forecast"),
+    Score("hm_p", "Henriksson-Merton p", "p", lambda run: run.calls[2], "forecast"),
 )
-
-SCORES = (
-    "periods", "mean_return", "growth", "volatility", "sharpe", "cer", "max_drawdown", "wealth",
-    "turnover", "switches", "ruined",
-    "cer_gain", "cer_gain_p", "break_even_cost_cer",
-    "cer_vs_benchmark", "cer_vs_benchmark_p", "active_return", "tracking_error",
-    "information_ratio", "break_even_cost",
-    "r2_oos", "r2_oos_own_sample", "clark_west", "clark_west_p",
-    "hm_up", "hm_down", "hm_p",
-)  # fmt: skip
-Rows = Any
-"""A slice or a boolean mask of a run's periods."""
-
-
-@dataclass(frozen=True, eq=False)
-class Track:
-    """A ledger over the chosen periods, up to ruin if that comes."""
-
-    net: Floats
-    gross: Floats
-    turnover: Floats
-    ruined: bool
-    mean: float
-    variance: float
-
-    @classmethod
-    def of(cls, ledger: Ledger, rows: Rows) -> Track:
-        net, gross, turnover = ledger.net[rows], ledger.gross[rows], ledger.turnover[rows]
-        ruined = not net[-1] > -1
-        if ruined:
-            alive = ~np.isnan(net)
-            net, gross, turnover = net[alive], gross[alive], turnover[alive]
-        return cls(net, gross, turnover, ruined, *mean_and_variance(net))
+_IN_TESTS_ONLY = (
+    Score("sharpe_vs_benchmark", "Sharpe ratio over benchmark", "+.3f",
+          lambda run: run.sharpe(run.own) - run.sharpe(run.benchmark), "benchmark"),
+    Score("diebold_mariano", "Diebold-Mariano t", ".2f",
+          lambda run: run.losses.diebold_mariano(run.predictions.horizon), "forecast"),
+    Score("mse_f", "MSE-F", ".2f",
+          lambda run: run.losses.mse_f(run.predictions.horizon), "forecast"),
+    Score("enc_new", "ENC-NEW", ".2f",
+          lambda run: run.losses.enc_new(run.predictions.horizon), "forecast"),
+)
+# fmt: on
+SCORES = {score.name: score for score in _IN_SUMMARY}
+"""The scores of ``summary``, in its order."""
+EVERY_SCORE = SCORES | {score.name: score for score in _IN_TESTS_ONLY}
 
 
-def scores(record: Record, rows: Rows, lags: int | None = None) -> dict[str, float]:
-    """The scores that apply. ``lags`` are Newey-West lags for the tests."""
-    own = Track.of(record.ledger, rows)
-    found = ledger_scores(record, record.ledger, rows, own)
-    found |= _against_passive(record, own, Track.of(record.passive, rows), lags or 0)
-    if record.rival is not None:
-        found |= _against_rival(record, own, Track.of(record.rival, rows), lags or 0)
-    if record.predictions is not None:
-        found |= _accuracy(record.predictions, rows, lags)
-    return found
+def add_score(score: Score) -> None:
+    """Give every summary and sweep one more score. Adding it again replaces it."""
+    require(isinstance(score, Score), f"add_score takes a Score, not {score!r}.")
+    require_choice("needs", score.needs, ("ledger", "benchmark", "rival", "forecast"))
+    taken = {"error", *(one.name for one in (*_IN_SUMMARY, *_IN_TESTS_ONLY))}
+    require(score.name not in taken, f"There is already a score {score.name!r}.")
+    SCORES[score.name] = EVERY_SCORE[score.name] = score
 
 
-def ledger_scores(record: Record, ledger: Ledger, rows: Rows, track: Track) -> dict[str, float]:
-    """The scores that need no comparison."""
-    per_year = record.market.calendar.periods_per_year
-    risk_free = record.market.risk_free[rows]
-    found = {"periods": float(len(risk_free)), "ruined": float(track.ruined), "wealth": 0.0}
-    if len(track.net) == 0:
-        return found
-    wealth, growth, drawdown = performance.compounded(track.net, len(risk_free) / per_year)
-    alive = ledger.weights if not track.ruined else ledger.weights[~np.isnan(ledger.net)]
-    changes = np.zeros(len(ledger.net))
-    changes[: len(alive)] = performance.switches(alive)
-    found |= {
-        "mean_return": per_year * track.mean,
-        "growth": growth,
-        "volatility": math.sqrt(per_year * track.variance),
-        "max_drawdown": drawdown,
-        "wealth": wealth,
-        "turnover": per_year * float(np.add.reduce(track.turnover)) / len(track.turnover),
-        "switches": float(np.count_nonzero(changes[rows])),
-    }
-    if not track.ruined:
-        found["sharpe"] = annual_ratio(*mean_and_variance(track.net - risk_free), per_year)
-        found["cer"] = _cer(record, track)
-    return found
+def score_named(name: str) -> Score:
+    if not isinstance(name, str) or name not in EVERY_SCORE:
+        raise SettingsError(unknown_name("score", name, EVERY_SCORE))
+    return EVERY_SCORE[name]
 
 
-def _cer(record: Record, track: Track) -> float:
-    return performance.certainty_equivalent(
-        track.mean, track.variance, record.setup.risk_aversion,
-        record.market.calendar.periods_per_year,
-    )  # fmt: skip
-
-
-def _cer_lead(record: Record, own: Track, other: Track, lags: int) -> tuple[float, float]:
-    """The difference in certainty-equivalent return, and its one-sided delta-method p-value."""
-    aversion = record.setup.risk_aversion
-    lead = utilities(own.net, own.mean, aversion) - utilities(other.net, other.mean, aversion)
-    return _cer(record, own) - _cer(record, other), upper_tail(t_ratio(lead, lags))
-
-
-def _against_passive(record: Record, own: Track, passive: Track, lags: int) -> dict[str, float]:
-    if own.ruined or passive.ruined:
-        if own.ruined and passive.ruined:
-            return {}
-        return {"break_even_cost": -math.inf if own.ruined else math.inf}
-    per_year = record.market.calendar.periods_per_year
-    active, active_variance = mean_and_variance(own.net - passive.net)
-    lead, p_value = _cer_lead(record, own, passive, lags)
-    return {
-        "cer_vs_benchmark": lead,
-        "cer_vs_benchmark_p": p_value,
-        "active_return": per_year * active,
-        "tracking_error": math.sqrt(per_year * active_variance),
-        "information_ratio": annual_ratio(active, active_variance, per_year),
-        "break_even_cost": break_even_wealth(
-            own.gross, own.turnover, passive.gross, passive.turnover
-        ),
-    }
-
-
-def _against_rival(record: Record, own: Track, rival: Track, lags: int) -> dict[str, float]:
-    if own.ruined or rival.ruined:
-        return {}
-    gain, p_value = _cer_lead(record, own, rival, lags)
-    return {
-        "cer_gain": gain,
-        "cer_gain_p": p_value,
-        "break_even_cost_cer": break_even_utility(
-            own.gross, own.turnover, rival.gross, rival.turnover, record.setup.risk_aversion
-        ),
-    }
-
-
-def _accuracy(predictions: Predictions, rows: Rows, lags: int | None) -> dict[str, float]:
-    actual, mean = predictions.actual[rows], predictions.mean[rows]
-    losses = Losses.of(actual, mean, predictions.rival[rows])
-    statistic = losses.clark_west(overlap_lags(predictions.horizon) if lags is None else lags)
-    found = {"r2_oos": losses.r2(), "clark_west": statistic, "clark_west_p": upper_tail(statistic)}
-    if mean.ndim > 1:
-        return found
-    sample_mean = predictions.details.get("sample_mean")
-    if sample_mean is not None and sample_mean.dtype == float:
-        found["r2_oos_own_sample"] = Losses.of(actual, mean, sample_mean[rows]).r2()
-    complete = slice(None) if predictions.horizon == 1 else ~np.isnan(actual)
-    up, down, p_value = henriksson_merton(mean[complete] > 0, actual[complete] > 0)
-    # The exact test counts independent calls, which overlapping targets are not.
-    found |= {
-        "hm_up": up,
-        "hm_down": down,
-        "hm_p": p_value if predictions.horizon == 1 else math.nan,
-    }
-    return found
+def measure(run: Tracks, scores: Iterable[Score]) -> list[Values]:
+    return [score.of(run) for score in scores]

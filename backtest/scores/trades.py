@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from backtest.errors import BacktestError, SettingsError, is_number, require
+from backtest.ledger import Market
 from backtest.plugins.answers import per_asset
 
-if TYPE_CHECKING:
-    from backtest.results.result import Result
 
-
-def trades(result: Result, holdings: Any, *, cash: float = 0.0) -> pd.DataFrame:
-    """What to buy (+) and sell (-) to reach ``result.next.weights``, a row per asset and for cash.
+def trades(market: Market, wanted: Any, holdings: Any, cash: float) -> pd.DataFrame:
+    """What to buy (+) and sell (-) to reach the ``wanted`` weights, a row per asset and for cash.
 
     ``holdings`` are the values now held, in any currency: a number for one asset, or one per asset,
     or a dict by asset. The run's costs are paid from the account, so the targets are shares of
     what remains, and the trades and costs sum to zero.
     """
-    market = result.record.market
     try:
         held = np.atleast_1d(per_asset(holdings, market.assets, "holding", absent=0.0))
     except BacktestError as error:
@@ -30,7 +27,7 @@ def trades(result: Result, holdings: Any, *, cash: float = 0.0) -> pd.DataFrame:
     require(is_number(cash), f"cash must be a number, not {cash!r}.")
     total = float(held.sum() + cash)
     require(0 < total < math.inf, f"Holdings and cash must sum to a positive value, not {total:g}.")
-    weights = np.atleast_1d(np.asarray(result.next.weights, dtype=float))
+    weights = np.atleast_1d(np.asarray(wanted, dtype=float))
     # The costs depend on the trades and the trades on what the costs leave. Between sign changes
     # that is linear, so Newton's method ends within a step per asset.
     left = total

@@ -76,7 +76,7 @@ def break_even_utility(
     """The cost at which both have the same certainty-equivalent return: a quadratic's root."""
     own = utility_in_cost(gross, turnover, aversion)
     rival = utility_in_cost(rival_gross, rival_turnover, aversion)
-    lead, slope, curve = (a - b for a, b in zip(own, rival, strict=True))
+    lead, slope, curve = (float(a - b) for a, b in zip(own, rival, strict=True))
     if abs(lead) < 1e-16 or math.isnan(lead):
         return 0.0 if abs(slope) > _TIE else math.nan
     discriminant = slope * slope - 4 * curve * lead

@@ -1,34 +1,53 @@
-"""Scores of a series of returns. ``per_year`` is the number of periods in a year."""
+"""Scores of returns, with periods on the last axis. ``per_year`` is the periods in a year."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Floats, lean_kernel
+from backtest.arrays import Flags, Floats, lean_kernel
 
+Values = Any
+"""A number for one series, or an array with one for each row of a block."""
 # Below this a variance is rounding error, and a ratio to it means nothing.
 NO_VARIANCE = 1e-28
 _VAST = 2.0**300
 
 
-def mean_and_variance(values: Floats) -> tuple[float, float]:
+def each_row(formula: Callable[..., Any], *arrays: Values) -> Values:
+    """A formula of single series, applied to one or to each row of a block.
+
+    If it gives several numbers, they are on the first axis of the result.
+    """
+    if arrays[0].ndim == 1:
+        return formula(*arrays)
+    return np.array([formula(*row) for row in zip(*arrays, strict=True)]).T
+
+
+def only_where(condition: Values, values: Values) -> Values:
+    """``values``, and NaN where the condition fails."""
+    if isinstance(condition, np.ndarray):
+        return np.where(condition, values, np.nan)
+    return values if condition else math.nan
+
+
+def mean_and_variance(values: Floats) -> tuple[Values, Values]:
     """The mean and the variance with divisor n - 1; NaN where there are too few values."""
-    count = len(values)
-    if count == 0:
-        return math.nan, math.nan
-    mean = float(np.add.reduce(values)) / count
-    centred = values - mean
-    return mean, float(centred.dot(centred)) / (count - 1) if count > 1 else math.nan
+    count = values.shape[-1]
+    mean = np.add.reduce(values, -1) / (count or math.nan)
+    centred = values - (mean if values.ndim == 1 else mean[..., None])
+    return mean, np.vecdot(centred, centred) / (count - 1 if count > 1 else math.nan)
 
 
-def annual_ratio(mean: float, variance: float, per_year: float) -> float:
+def annual_ratio(mean: Values, variance: Values, per_year: float) -> Values:
     """The Sharpe ratio of excess returns, or the information ratio of active ones."""
-    return mean * math.sqrt(per_year / variance) if variance > NO_VARIANCE else math.nan
+    return mean * (per_year / only_where(variance > NO_VARIANCE, variance)) ** 0.5
 
 
 def certainty_equivalent(
-    mean: float, variance: float, risk_aversion: float, per_year: float
-) -> float:
+    mean: Values, variance: Values, risk_aversion: Values, per_year: float
+) -> Values:
     return per_year * (mean - risk_aversion / 2 * variance)
 
 
@@ -43,9 +62,16 @@ def wealth(net: Floats) -> Floats:
 
 @lean_kernel
 def compounded(net: Floats, years: float) -> tuple[float, float, float]:
-    """Final wealth, its growth a year, and the deepest drawdown. The last two never overflow."""
+    """Final wealth, its growth a year, and the deepest drawdown. The last two never overflow.
+
+    Returns are NaN after ruin, where it stops.
+    """
+    if math.isnan(net[0]):
+        return 0.0, math.nan, math.nan
     final, powers, of_peak, lowest = 1.0, 0, 1.0, 1.0
     for earned in net:
+        if math.isnan(earned):
+            break
         final *= 1.0 + earned
         if final > _VAST:
             final, powers = final / _VAST, powers + 1
@@ -60,15 +86,15 @@ def drawdown(wealth: Floats) -> Floats:
     return np.asarray(wealth / np.maximum(np.maximum.accumulate(wealth), 1.0) - 1)
 
 
-def switches(weights: Floats) -> Floats:
-    """For each period, 1 if the position has changed among out, long and short.
+def switches(weights: Floats) -> Flags:
+    """For each period, whether the position has changed among out, long and short.
 
     Several assets count as one position, which is short only if their weights sum below zero.
     """
-    if weights.shape[1] == 1:
-        side = np.sign(weights[:, 0])
+    if weights.shape[-1] == 1:
+        side = np.sign(weights[..., 0])
     else:
-        side = np.where(weights.sum(axis=1) < -1e-9, -1.0, weights.any(axis=1))
-    changed = np.zeros(len(side))
-    changed[1:] = side[1:] != side[:-1]
+        side = np.where(weights.sum(axis=-1) < -1e-9, -1.0, weights.any(axis=-1))
+    changed = np.zeros(side.shape, bool)
+    np.not_equal(side[..., 1:], side[..., :-1], out=changed[..., 1:])
     return changed

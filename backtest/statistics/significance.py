@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from backtest.arrays import Flags, Floats
-from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
+from backtest.statistics.performance import NO_VARIANCE, Values, mean_and_variance, only_where
 
 
 def overlap_lags(horizon: int) -> int:
@@ -13,28 +13,30 @@ def overlap_lags(horizon: int) -> int:
     return 2 * (horizon - 1)
 
 
-def t_ratio(values: Floats, lags: int = 0) -> float:
+def t_ratio(values: Floats, lags: int = 0) -> Values:
     """The mean over its standard error: plain (divisor n - 1), or Newey-West with ``lags``."""
     mean, variance = mean_and_variance(values)
-    count = len(values)
-    if not variance > NO_VARIANCE:
-        return math.nan
+    count, variance = values.shape[-1], only_where(variance > NO_VARIANCE, variance)
     if lags:
-        centred = values - mean
+        centred = values - mean[..., None]
         for lag in range(1, min(lags, count - 1) + 1):
-            variance += 2 * (1 - lag / (lags + 1)) * centred[lag:].dot(centred[:-lag]) / (count - 1)
-    return mean * math.sqrt(count / variance) if variance > 0 else math.nan
+            covariance = np.vecdot(centred[..., lag:], centred[..., :-lag]) / (count - 1)
+            variance = variance + 2 * (1 - lag / (lags + 1)) * covariance
+    return mean * (count / only_where(variance > 0, variance)) ** 0.5
 
 
-def upper_tail(z: float) -> float:
-    """The one-sided p-value of a standard normal statistic."""
+def upper_tail(z: Values) -> Values:
+    """The one-sided p-value of a standard normal statistic, or of each in an array."""
+    if isinstance(z, np.ndarray):
+        return np.reshape([upper_tail(one) for one in z.ravel().tolist()], z.shape)
     return math.erfc(z / math.sqrt(2)) / 2
 
 
-def utilities(net: Floats, mean: float, risk_aversion: float) -> Floats:
+def utilities(net: Floats, mean: Values, risk_aversion: Values) -> Floats:
     """Each period's contribution to the certainty-equivalent return, for its standard error."""
-    centred = net - mean
-    return net - risk_aversion / 2 * centred * centred
+    # Transposed, so that a value for each row broadcasts.
+    centred = net.T - mean
+    return np.asarray((net.T - risk_aversion / 2 * centred * centred).T)
 
 
 def henriksson_merton(called_up: Flags, went_up: Flags) -> tuple[float, float, float]:

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from dataclasses import replace
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
+from backtest.document.report import Report
 from backtest.document.reported import Reported
 from backtest.engine.decisions import Decisions
-from backtest.engine.line_up import Backtest
-from backtest.engine.settings import Cost, cost_per_asset, scoring_risk_aversion
-from backtest.errors import require, require_choice
+from backtest.engine.line_up import LineUp
+from backtest.engine.settings import Cost, Settings, cost_per_asset, scoring_risk_aversion
+from backtest.errors import require
 from backtest.plugins.base import Allocation, Signal, Strategy, Variance, Weights, describe
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.comparison import Comparison
-from backtest.results.result import Result
 from backtest.scores.table import SCORES
+from backtest.scores.tracks import Tracks
+from backtest.sweeps import by_rules_report
+from backtest.sweeps.by_rules_scores import PairScores
 from backtest.sweeps.settings import changed, paths_in
-
-if TYPE_CHECKING:
-    from backtest.document.report import Report
 
 Plugin = TypeVar("Plugin")
 COSTS = (0.0, 0.001, 0.0025, 0.005, 0.01)
@@ -58,34 +58,31 @@ def signals_by_rules(
     names = [f"{signal} + {rule}" for signal, rule in index]
     require(len(set(names)) == len(names), "Two pairs of signal and rule would share a name.")
     strategies = [Timing(by_signal[signal], by_rule[rule], variance) for signal, rule in index]
-    backtest = Backtest(data, start=start, end=end, benchmark=benchmark, against=against)
+    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    line_up, settings = LineUp(data, settings), settings.scoring(strategies)
     levels = {float(cost_per_asset(one, data.assets[:1])[0]) for one in costs}
     aversions = {scoring_risk_aversion([], one) for one in risk_aversions}
     investors = {
         aversion: {name: _for_investor(rule, aversion) for name, rule in by_rule.items()}
         for aversion in sorted(aversions)
     }
-    terms: dict[str, Any] = {
-        "cost": cost,
-        "borrowing_spread": borrowing_spread,
-        "risk_aversion": scoring_risk_aversion(strategies, risk_aversion),
-    }
 
     def gain(strategy: Timing, decisions: Decisions, **other: Any) -> float:
-        return backtest.result(strategy, decisions, **terms | other).summary()["cer_gain"]
+        result = line_up.result(strategy, decisions, replace(settings, **other))
+        return float(SCORES["cer_gain"].of(Tracks(result.record)))
 
     def gain_of_investor(strategy: Timing, own: Decisions, rule: str, aversion: float) -> float:
         if investors[aversion][rule] is not strategy.allocation:
             strategy = Timing(strategy.signal, investors[aversion][rule], variance)
-            first, own = own.first, backtest.engine.decide(strategy, own.first)
+            first, own = own.first, line_up.engine.decide(strategy, own.first)
             if own.first != first:
                 return float("nan")
         return gain(strategy, own, risk_aversion=aversion)
 
     results, by_cost, by_aversion = {}, [], []
-    pairs = list(zip(names, index, strategies, backtest.decide(strategies), strict=True))
+    pairs = list(zip(names, index, strategies, line_up.decide(strategies), strict=True))
     for name, (_, rule), strategy, own in track(pairs, "Scoring signals by rules"):
-        results[name] = backtest.result(strategy, own, **terms, name=name)
+        results[name] = line_up.result(strategy, own, settings, name)
         by_cost.append([gain(strategy, own, cost=level) for level in sorted(levels)])
         by_aversion.append([gain_of_investor(strategy, own, rule, one) for one in investors])
     return SignalsByRules(
@@ -113,34 +110,11 @@ def _for_investor(rule: Allocation, aversion: float) -> Allocation:
     return other
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class SignalsByRules(Reported):
-    """The gains have a row per pair, and a column per cost or per risk aversion."""
-
-    comparison: Comparison
-    gain_by_cost: pd.DataFrame
-    gain_by_risk_aversion: pd.DataFrame
-
-    def __getitem__(self, pair: tuple[str, str]) -> Result:
-        return self.comparison[" + ".join(pair)]
-
-    def summary(self) -> pd.DataFrame:
-        """Every score, with a row per signal and rule."""
-        return self.comparison.summary().set_axis(self.gain_by_cost.index)
-
-    def table(self, score: str = "cer_gain") -> pd.DataFrame:
-        """One score, with a row per signal and a column per rule."""
-        require_choice("score", score, SCORES)
-        signals, rules = (self.gain_by_cost.index.unique(level) for level in ("signal", "rule"))
-        values = self.summary()[score].to_numpy().reshape(len(signals), len(rules))
-        return pd.DataFrame(values, signals, rules)
+class SignalsByRules(Reported, PairScores):
+    """The scores of every signal under every rule, and their report."""
 
     def to_report(self) -> Report:
-        from backtest.sweeps.by_rules_report import grid_report
-
-        return grid_report(self)
+        return by_rules_report.grid_report(self)
 
     def _headline(self) -> Report:
-        from backtest.sweeps.by_rules_report import headline
-
-        return headline(self)
+        return by_rules_report.headline(self)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,29 +14,27 @@ from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.reports import many
 from backtest.reports.heat_map import heat_map
-from backtest.reports.labels import LABELS
 from backtest.reports.single import terms
 from backtest.reports.table import Table
-
-if TYPE_CHECKING:
-    from backtest.sweeps.by_rules import SignalsByRules
+from backtest.scores.table import score_named
+from backtest.sweeps.by_rules_scores import PairScores
 
 _MAPPED = ("cer_gain", "cer_vs_benchmark", "sharpe", "turnover")
 _PANELS_ACROSS = 2
 _GAIN_NOTE = "The gain is over the same rule fed the rival forecast."
 
 
-def headline(grid: SignalsByRules) -> Report:
+def headline(grid: PairScores) -> Report:
     brief = many.headline(grid.comparison)
     return _titled(grid, brief, [Section("", [_score_table(grid, "cer_gain")])])
 
 
-def grid_report(grid: SignalsByRules) -> Report:
+def grid_report(grid: PairScores) -> Report:
     """The comparison's own report, with the grid's sections after its scores."""
     whole = many.comparison_report(grid.comparison)
     scores, *rest = (replace(section, appendix=True) for section in whole.sections)
     maps: list[Table | Chart] = [
-        heat_map(LABELS[score].text, grid.table(score), score) for score in _MAPPED
+        heat_map(score_named(score).label, grid.table(score), score) for score in _MAPPED
     ]
     maps += [_score_table(grid, score) for score in ("cer_gain", "sharpe")]
     by_cost = _traced(
@@ -55,12 +53,13 @@ def grid_report(grid: SignalsByRules) -> Report:
     return _titled(grid, whole, [scores, *sections, *rest])
 
 
-def _titled(grid: SignalsByRules, report: Report, sections: list[Section]) -> Report:
+def _titled(grid: PairScores, report: Report, sections: list[Section]) -> Report:
     gains = grid.table("cer_gain")
     calendar = next(iter(grid.comparison.values())).record.market.calendar
     answer = list(report.answer)
-    if gains.notna().any(axis=None):
-        always = [str(name) for name in gains.index[(gains > 1e-12).all(axis=1)]]
+    leaked = {signal for signal, rule in grid.gain_by_cost.index if grid[signal, rule].suspects}
+    if len(judged := gains.drop(index=list(leaked)).dropna(how="all")):
+        always = [str(name) for name in judged.index[(judged > 1e-12).all(axis=1)]]
         answer.append(
             f"Signals with a CER gain under every rule: {', '.join(always)}."
             if always
@@ -70,12 +69,12 @@ def _titled(grid: SignalsByRules, report: Report, sections: list[Section]) -> Re
     return Report(title, answer, sections, report.cautions)
 
 
-def _score_table(grid: SignalsByRules, score: str) -> Table:
-    label, frame = LABELS[score], grid.table(score)
+def _score_table(grid: PairScores, score: str) -> Table:
+    known, frame = score_named(score), grid.table(score)
     note = terms(next(iter(grid.comparison.values())))
     note = f"{_GAIN_NOTE} {note}" if score == "cer_gain" else note
-    formats = dict.fromkeys(frame.columns, label.format)
-    return Table(label.text, frame, formats=formats, note=note)
+    formats = dict.fromkeys(frame.columns, known.format)
+    return Table(known.label, frame, formats=formats, note=note)
 
 
 def _traced(title: str, gains: pd.DataFrame, across: str, note: str) -> list[Section]:
@@ -85,7 +84,7 @@ def _traced(title: str, gains: pd.DataFrame, across: str, note: str) -> list[Sec
     shape = (-(-panels // _PANELS_ACROSS), min(panels, _PANELS_ACROSS))
     draw = partial(_draw_panels, gains, across)
     chart = Chart(title, draw, note=note, grid=shape, height=0.9 + 2.3 * shape[0])
-    formats = dict.fromkeys(gains.columns, LABELS["cer_gain"].format)
+    formats = dict.fromkeys(gains.columns, score_named("cer_gain").format)
     table = Table(title, gains, formats=formats, note=f"Columns: {across.lower()}.")
     return [Section(title, [chart, table])]
 

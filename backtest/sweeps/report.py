@@ -17,16 +17,15 @@ from backtest.document.parts import Chart, Section
 from backtest.document.report import Report, report_format
 from backtest.document.table import shown
 from backtest.inference import selection
-from backtest.reports import verdict
+from backtest.reports import leaks, verdict
 from backtest.reports.heat_map import heat_map, setting_text, ticks
-from backtest.reports.labels import LABELS
 from backtest.reports.many import MAIN_SCORES
 from backtest.reports.single import settings_section, terms
 from backtest.reports.table import Table
 from backtest.results.result import Result
-from backtest.scores.table import SCORES
+from backtest.scores.table import SCORES, score_named
+from backtest.sweeps.finished import Sweep, contenders
 from backtest.sweeps.grid import Axis, Level
-from backtest.sweeps.sweep import Sweep, contenders
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,12 +51,16 @@ def sweep_report(sweep: Sweep, by: str) -> Report:
     scores = best.summary()
     answer = [
         f"The highest {_NAMES[by]}{_held_fixed(sweep)} is "
-        f"{shown(ranked.iloc[0], LABELS[by].format)}, in row {row}{_choices(sweep, row)}.",
+        f"{shown(ranked.iloc[0], score_named(by).format)}, in row {row}{_choices(sweep, row)}.",
         f"Taken as if it were the only one tried: {' '.join(verdict.verdict(best, scores)[:2])}",
     ]
-    listed = _listing(sweep, f"Highest {_NAMES[by]}", ranked.index, terms(best))
+    listed = _listing(
+        sweep, f"Highest {_NAMES[by]}", ranked.index, terms(best), tested=not best.suspects
+    )
     sections = [Section("The best variants", [listed])]
-    if len(rivals) > 1:
+    if best.suspects:
+        answer[1:] = leaks.withheld(best)
+    elif len(rivals) > 1:
         said, tests = _selection(sweep, row, best, by, sweep.table["sharpe"].iloc[rivals])
         answer.insert(1, said)
         sections.append(Section("Skill or luck", [tests]))
@@ -91,11 +94,15 @@ def _stated(sweep: Sweep, axis: Axis, row: int) -> str:
     return f"{axis.key}={setting_text(sweep.table[axis.column].iloc[row])}"
 
 
-def _listing(sweep: Sweep, title: str, rows: pd.Index[Any], note: str = "") -> Table:
+def _listing(
+    sweep: Sweep, title: str, rows: pd.Index[Any], note: str = "", *, tested: bool = True
+) -> Table:
     if all(axis.of_run for axis in sweep.grid.stated):
         title, rows, note = "Variants", sweep.table.index, ""
     metrics = list(sweep.scorer.metrics)
     metrics = list(MAIN_SCORES) if metrics == list(SCORES) else metrics
+    if not tested:
+        metrics = [name for name in metrics if name not in SCORES or SCORES[name].format != "p"]
     part = sweep.table.loc[rows[:_MOST_LISTED]].rename_axis("row")
     settings = part[[axis.column for axis in sweep.grid.stated]].map(setting_text)
     if len(rows) > _MOST_LISTED:
@@ -163,7 +170,7 @@ def _survival(trials: int, benchmark: str, lead: float, p_value: float, deflated
 
 
 def _charts(sweep: Sweep, by: str) -> list[Section]:
-    grid, label = sweep.grid, LABELS[by].text
+    grid, label = sweep.grid, score_named(by).label
     scores = pd.Series(sweep.table[by].to_numpy())
     varied = [axis for axis in grid.stated if len(axis) > 1]
     places = {axis: grid.position(axis, grid.rows) for axis in varied}
@@ -180,7 +187,7 @@ def _charts(sweep: Sweep, by: str) -> list[Section]:
     for axis in varied:
         spread = scores.groupby(places[axis]).agg(["min", "median", "max"])
         note = "The median over the other settings, and their range." if len(varied) > 1 else ""
-        draw = partial(_draw_profile, axis, spread, LABELS[by].format)
+        draw = partial(_draw_profile, axis, spread, score_named(by).format)
         charts.append(Chart(f"{label} against {axis.key}", draw, note=note, height=2.4))
     return [Section("How the settings matter", charts)] if charts else []
 

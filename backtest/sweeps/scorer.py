@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,18 +12,20 @@ import numpy as np
 
 from backtest.arrays import Floats, Ints
 from backtest.engine.decisions import Decisions
-from backtest.engine.line_up import Backtest
-from backtest.engine.settings import scoring_risk_aversion
-from backtest.errors import BacktestError
-from backtest.plugins.base import Strategy
+from backtest.engine.line_up import LineUp
+from backtest.engine.settings import Settings
+from backtest.errors import BacktestError, PluginError
+from backtest.plugins.authorship import is_built_in
+from backtest.plugins.base import Strategy, describe
 from backtest.results.result import Result
-from backtest.scores.table import scores
-from backtest.sweeps.batch import BATCHED_SCORES, Batch
-from backtest.sweeps.common import Common
+from backtest.scores.table import Score
+from backtest.scores.tracks import Tracks
+from backtest.sweeps.batch import Batch
+from backtest.sweeps.footing import Footing
 from backtest.sweeps.grid import Level
 from backtest.sweeps.variants import Variants
 
-Metric = str | Callable[[Result], float]
+Metric = Score | Callable[[Result], float]
 # An engine keeps every forecast and variance that it has computed, so it is renewed now and then.
 _INPUTS_PER_ENGINE = 256
 _FEWEST_IN_BATCH = 4
@@ -43,13 +45,13 @@ class Scorer:
     """``kept`` lists the variants whose net returns are wanted as well."""
 
     def __init__(
-        self, variants: Variants, common: Common, metrics: Mapping[str, Metric], kept: Ints
+        self, variants: Variants, footing: Footing, metrics: Mapping[str, Metric], kept: Ints
     ) -> None:
-        self.variants, self.common, self.metrics, self.kept = variants, common, metrics, kept
+        self.variants, self.footing, self.metrics, self.kept = variants, footing, metrics, kept
         self._forget()
 
     def _forget(self) -> None:
-        self._backtest: tuple[int, Backtest] | None = None
+        self._line_up: tuple[int, LineUp] | None = None
         self._decided: tuple[int, Strategy, Decisions] | None = None
         self._inputs: set[tuple[int, ...]] = set()
 
@@ -62,17 +64,15 @@ class Scorer:
 
     def check_settings(self) -> None:
         """Refuse now what would fail every variant: a bad benchmark, rival or fixed cost."""
-        grid = self.variants.grid
-        swept = {axis.path[0]: 0.0 for axis in grid.at(Level.LEDGER)}
-        fixed = self.variants.settings | swept
-        backtest = self.backtest(0)
-        backtest.market(backtest.span.first, fixed["cost"], fixed["borrowing_spread"])
+        swept: Any = {axis.path[0]: 0.0 for axis in self.variants.grid.at(Level.LEDGER)}
+        line_up = self.line_up(0)
+        line_up.market(line_up.span.first, replace(self.variants.settings, **swept))
 
     def batches(self, variant: int) -> bool:
         """Whether the variants around this one take the batched route."""
         return (
             self.variants.grid.stretch(Level.STRATEGY) >= _FEWEST_IN_BATCH
-            and all(metric in BATCHED_SCORES for metric in self.metrics.values())
+            and all(isinstance(metric, Score) for metric in self.metrics.values())
             and self.variants.batch_base(variant) is not None
         )
 
@@ -84,7 +84,7 @@ class Scorer:
         edges = [0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), len(variants)]
         for begin, stop in pairwise(edges):
             done = np.zeros(stop - begin, bool)
-            if batch := self._batch(int(variants[begin])):
+            if batch := self._batch(int(variants[begin]), int(variants[stop - 1])):
                 # Whatever stops a batch stops its variants one by one below, with a message.
                 with suppress(BacktestError):
                     rows = slice(begin, stop)
@@ -95,38 +95,33 @@ class Scorer:
         return scored
 
     def result(self, variant: int) -> Result:
-        settings = self.settings(variant)
-        backtest = self.backtest(variant)
+        line_up = self.line_up(variant)
         group = variant // self.variants.grid.stretch(Level.RULE)
         if self._decided is None or self._decided[0] != group:
             strategy = self.variants.strategy(variant)
-            self._decided = group, strategy, self._decide(strategy, variant)
-        return backtest.result(
-            *self._decided[1:],
-            cost=settings["cost"],
-            borrowing_spread=settings["borrowing_spread"],
-            risk_aversion=scoring_risk_aversion([], settings["risk_aversion"]),
-        )
+            self._decided = group, strategy, line_up.join(strategy, line_up.span)
+        _, strategy, decisions = self._decided
+        return line_up.result(strategy, decisions, self.settings(variant).scoring([]))
 
     def measure(self, result: Result) -> list[float]:
-        found = scores(result.record, slice(None))
+        tracks = Tracks(result.record)
         return [
-            found.get(metric, np.nan) if isinstance(metric, str) else float(metric(result))
+            float(metric.of(tracks) if isinstance(metric, Score) else metric(result))
             for metric in self.metrics.values()
         ]
 
-    def settings(self, variant: int) -> dict[str, Any]:
+    def settings(self, variant: int) -> Settings:
         """The settings with which ``run`` gives this variant's row."""
         variants = self.variants
         settings = variants.run_settings(variant)
-        if settings["start"] is None:
-            first = self.common.firsts[variant // variants.grid.stretch(Level.SPAN)]
-            settings["start"] = variants.data.calendar.period(first)
-        if settings["risk_aversion"] is None:
-            settings["risk_aversion"] = self.common.risk_aversion
+        if settings.start is None:
+            first = self.footing.firsts[variant // variants.grid.stretch(Level.SPAN)]
+            settings = replace(settings, start=variants.data.calendar.period(first))
+        if settings.risk_aversion is None:
+            settings = replace(settings, risk_aversion=self.footing.risk_aversion)
         return settings
 
-    def backtest(self, variant: int) -> Backtest:
+    def line_up(self, variant: int) -> LineUp:
         grid = self.variants.grid
         span = variant // grid.stretch(Level.SPAN)
         self._inputs.add(
@@ -137,16 +132,12 @@ class Scorer:
             )
         )
         worn = len(self._inputs) > max(_INPUTS_PER_ENGINE // len(self.variants.data.assets), 4)
-        if self._backtest is None or self._backtest[0] != span or worn:
-            stated, start = self.variants.span_settings(variant), self.settings(variant)["start"]
-            backtest = Backtest(
-                self.variants.data, **stated | {"start": start}, warm_up=stated["start"] is None
-            )
-            if backtest.benchmark is not None or backtest.against is not None:
-                backtest.decide([])
-            self._backtest = span, backtest
+        if self._line_up is None or self._line_up[0] != span or worn:
+            line_up = LineUp(self.variants.data, self.settings(variant))
+            line_up.decide([])
+            self._line_up = span, line_up
             self._inputs.clear()
-        return self._backtest[1]
+        return self._line_up[1]
 
     def _score_one(self, scored: Scored, row: int, *, keep: bool) -> None:
         variant = int(scored.variants[row])
@@ -161,22 +152,29 @@ class Scorer:
         if keep and result.record.ledger.net[-1] > -1:
             scored.returns[variant] = result.record.ledger.net
 
-    def _batch(self, variant: int) -> Batch | None:
-        if not self.batches(variant):
+    def _batch(self, first: int, last: int) -> Batch | None:
+        if not self.batches(first):
             return None
-        strategy = self.variants.batch_base(variant)
+        strategy, line_up = self.variants.batch_base(first), self.line_up(first)
         assert strategy is not None
+        scores = [metric for metric in self.metrics.values() if isinstance(metric, Score)]
         try:
-            decisions = self._decide(strategy, variant)
+            decisions = line_up.join(strategy, line_up.span)
+            batch = Batch(
+                self.variants.grid, strategy, line_up, decisions, self.settings(first), scores
+            )
+            # A user's batch sees every forecast at once, so it must match runs that were checked.
+            checked = [] if is_built_in(strategy.allocation) else [first, (first + last) // 2, last]
+            differing = [
+                variant
+                for variant in checked
+                if not batch.agrees_with(variant, self.result(variant).record.ledger.weights)
+            ]
         except BacktestError:
             return None
-        return Batch(
-            self.variants.grid, strategy, self.backtest(variant), decisions,
-            self.settings(variant), list(map(str, self.metrics.values())),
-        )  # fmt: skip
-
-    def _decide(self, strategy: Strategy, variant: int) -> Decisions:
-        backtest = self.backtest(variant)
-        decisions = backtest.join(strategy, backtest.span.first)
-        backtest.span.require_ready(decisions.first, strategy)
-        return decisions
+        if differing:
+            raise PluginError(
+                f"{describe(self.variants.strategy(differing[0]))} has other weights in its "
+                "rule's batch than in a run of its own."
+            )
+        return batch

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from backtest.data.dataset import Dataset
+from backtest.engine.settings import Settings
+from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Strategy, require_plugin
 from backtest.plugins.timing import Timing
 from backtest.sweeps.batch import takes_batch
-from backtest.sweeps.grid import RUN_SETTINGS, SPAN_SETTINGS, Grid, Level
+from backtest.sweeps.grid import RUN_SETTINGS, Grid, Level
 from backtest.sweeps.settings import Factory, changed
 
 
@@ -22,7 +25,7 @@ class Variants:
         strategy: Any,
         data: Dataset,
         grid: Mapping[str, Iterable[Any]],
-        settings: Mapping[str, Any],
+        settings: Settings,
     ) -> None:
         if isinstance(strategy, type) or (callable(strategy) and not hasattr(strategy, "weights")):
             strategy = Factory(strategy, _own_keys(grid))
@@ -31,7 +34,7 @@ class Variants:
         self.base = strategy
         self.data = data
         self.grid = Grid(grid, strategy)
-        self.settings = dict(settings)
+        self.settings = settings
         self._latest: tuple[int, Any] = (-1, None)
 
     def strategy(self, variant: int, *, with_rule: bool = True) -> Strategy:
@@ -39,7 +42,7 @@ class Variants:
         levels = (Level.STRATEGY, Level.RULE) if with_rule else (Level.STRATEGY,)
         changes = self.grid.values(variant, Level.SIGNAL, *levels)
         base = changes.get((), self.base)
-        if type(base) is Timing and self.grid.at(Level.SIGNAL):
+        if is_plain(base, Timing) and self.grid.at(Level.SIGNAL):
             # The engine knows a user's signal by identity, so its variants share one object.
             group = variant // self.grid.stretch(Level.SIGNAL)
             if self._latest[0] != group:
@@ -49,13 +52,9 @@ class Variants:
         require_plugin(strategy, Strategy)
         return strategy
 
-    def run_settings(self, variant: int) -> dict[str, Any]:
+    def run_settings(self, variant: int) -> Settings:
         swept = self.grid.values(variant, Level.SPAN, Level.LEDGER)
-        return self.settings | {name: value for (name,), value in swept.items()}
-
-    def span_settings(self, variant: int) -> dict[str, Any]:
-        settings = self.run_settings(variant)
-        return {name: settings[name] for name in SPAN_SETTINGS}
+        return replace(self.settings, **{name: value for (name,), value in swept.items()})
 
     def batch_base(self, variant: int) -> Timing | None:
         """The strategy shared by the variants around this one, if its rule can vary in a batch."""

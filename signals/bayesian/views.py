@@ -9,8 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from backtest import Chart, DataError, Dataset, History
-from backtest.extending import Date, Engine, Span, fresh, require, style, unknown_name
+from backtest import Chart, DataError, Dataset
+from backtest.extending import (
+    Date,
+    Span,
+    forecasts_between,
+    fresh,
+    histories,
+    require,
+    style,
+    unknown_name,
+)
 from signals.bayesian.marginals import marginals
 from signals.bayesian.posterior import TODAY, Posterior
 from signals.bayesian.restriction import Restriction
@@ -60,11 +69,8 @@ def coefficient_path(
     end: Date | None,
     asset: str | None,
 ) -> CoefficientPath:
-    span = Span.of(data, start, end)
+    path = forecasts_between(signal, data, start, end)
     chosen = data.assets[_asset_number(data, asset)]
-    path = Engine(data.panel.head(span.stop)).forecasts(signal, span.first).values
-    span.require_ready(path.first, signal)
-    path = path.rows(path.first, span.stop)
     details = pd.DataFrame(dict(path.details), data.calendar.index[path.first : path.stop])
     opening = f"{chosen}: " * (len(data.assets) > 1)
     names = [
@@ -83,8 +89,7 @@ def coefficient_density(
     row = len(data) if date is None else calendar.first_row(date)
     if not 0 < row <= len(data):
         raise DataError(f"The data ({calendar}) give no forecast for {date}.")
-    panel, signal, period = data.panel.head(row), fresh(signal), calendar.period(row)
-    history = History(panel.layout, panel.table.copy(order="F"), row)
+    signal, period, history = fresh(signal), calendar.period(row), next(histories(data, row))
     states = None if signal.regime is None else regime_states(signal.regime, history)
     estimate = signal.estimate_asset(history, row, _asset_number(data, asset), states)
     flags = int(estimate.fits.flags[0])

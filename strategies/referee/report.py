@@ -15,6 +15,7 @@ from backtest.extending import (
     require_choice,
     require_draws,
     settings_section,
+    withheld,
 )
 from strategies.referee import evidence, robustness
 from strategies.referee.claim import Claim, Finding
@@ -22,7 +23,6 @@ from strategies.referee.novelty import novelty
 
 # With fewer, no bootstrap p-value could fall below 5%.
 _FEWEST_DRAWS = 50
-_HIGHEST_CREDIBLE_MONTHLY_R2 = 0.1
 
 
 def referee(
@@ -52,8 +52,11 @@ def referee(
         data, column, end, sign=sign, start=start, cost=cost, risk_aversion=risk_aversion,
         draws=draws, seed=seed,
     )  # fmt: skip
-    result, slope = claim.run(), claim.slope()
-    added = novelty(claim, rivals)
+    result, title = claim.run(), f"Referee's report on {column}, {claim.data.calendar}"
+    said = [*_cautions(claim), *cautions(result, result.summary())]
+    if result.suspects:
+        return Report(title, withheld(result), [settings_section(result)], said)
+    slope, added = claim.slope(), novelty(claim, rivals)
     reruns = backtest.bootstrap(
         claim.strategy(), claim.data, start=claim.start, cost=cost, draws=draws, seed=seed
     )
@@ -68,10 +71,10 @@ def referee(
     ]
     sections = [finding.section for finding in findings]
     return Report(
-        f"Referee's report on {column}, {claim.data.calendar}",
+        title,
         _answer(column, findings),
         [Section("Checks", [_checks(findings)]), *sections, settings_section(result)],
-        [*_cautions(claim, slope), *cautions(result, result.summary())],
+        said,
     )
 
 
@@ -105,17 +108,11 @@ def _checks(findings: list[Finding]) -> Table:
     )
 
 
-def _cautions(claim: Claim, slope: pd.Series[float]) -> list[str]:
-    found = [
+def _cautions(claim: Claim) -> list[str]:
+    return [
         f"The construction of {claim.column} was not audited. Its values are taken as known at the "
         f"close of their own period, plus a stated lag of {claim.data.lags[claim.column]} months. "
         "Full-sample scaling or weights, revised data or a wrong date would flatter every figure "
         "here; backtest.audit can test a function that builds the column.",
         "No p-value here allows for other predictors or definitions that were tried first.",
     ]
-    if slope["r2"] > 1 - (1 - _HIGHEST_CREDIBLE_MONTHLY_R2) ** claim.data.calendar.months:
-        found.append(
-            f"An R² of {slope['r2']:.0%} is far above that of any known predictor of the market. "
-            "Check that each value is dated by the period it describes, not the one before."
-        )
-    return found

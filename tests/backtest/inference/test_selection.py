@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from arch.bootstrap import MCS
+from arch.bootstrap import MCS, SPA
 
 import backtest
 from backtest import DataError, SettingsError, Timing
+from backtest.inference.contributions import contributions
 from backtest.inference.selection import adjusted_p_values, confidence_set, deflated_sharpe, spa
 from signals import Regression
 from strategies import BuyAndHold, MeanVariance
@@ -52,7 +53,11 @@ def test_the_smallest_adjusted_p_is_archs_spa():
     results = field(3, edges=[0.002, -0.01, -0.01])
     ours = adjusted_p_values(results, draws=4000)
     assert 0.03 < ours["adjusted_p"].min() < 0.7
-    assert spa(results, draws=4000) == pytest.approx(ours["adjusted_p"].min(), abs=0.03)
+    leads = np.column_stack([contributions(one.record, "cer")[1] for one in results.values()])
+    archs = SPA(np.zeros(len(leads)), -leads, 8, 4000, "circular", seed=0)
+    archs.compute()
+    assert spa(results, draws=4000) == ours["adjusted_p"].min()
+    assert spa(results, draws=4000) == pytest.approx(archs.pvalues["consistent"], abs=0.03)
     assert (ours["adjusted_p"] >= ours["p"]).all()
 
 

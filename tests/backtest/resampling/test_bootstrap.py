@@ -6,12 +6,13 @@ import pytest
 
 import backtest
 from backtest import DataError, Dataset, PluginError, SettingsError, Strategy, Timing, bootstrap
-from backtest.inference.forecasts import STATISTICS, forecast_tests
+from backtest.inference.forecasts import forecast_tests
 from signals import Regression
 from strategies import MeanVariance, MertonTiming
 from tests.support.markets import simulated
 from tests.support.nulls import unpredictable
 
+STATISTICS = ("r2_oos", "clark_west", "diebold_mariano", "mse_f", "enc_new")
 DATA = unpredictable(300)
 
 

@@ -76,9 +76,9 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path, comparison):
     path = comparison.save(tmp_path / "new.parquet")
     table = pq.read_table(path)
     pq.write_table(
-        table.replace_schema_metadata({"equity-timing": json.dumps({"format": 2})}), path
+        table.replace_schema_metadata({"equity-timing": json.dumps({"format": 99})}), path
     )
-    with pytest.raises(DataError, match=r"format 2.*Upgrade"):
+    with pytest.raises(DataError, match=r"format 99.*Upgrade"):
         backtest.load(path)
 
 

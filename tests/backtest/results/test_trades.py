@@ -3,9 +3,12 @@ import pytest
 
 import backtest
 from backtest import SettingsError
-from backtest.scores.trades import trades
 from strategies import ConstantWeights
 from tests.support.markets import simulated
+
+
+def trades(result, holdings, **cash):
+    return result.trades(holdings, **cash)
 
 
 def run(mix, cost=0.0):

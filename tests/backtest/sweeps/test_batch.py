@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtest import SettingsError, Timing, run, sweep
+from backtest.scores.table import SCORES
 from backtest.sweeps import batch
-from backtest.sweeps.batch import BATCHED_SCORES
 from backtest.sweeps.scorer import Scorer
 from signals import Regression
 from strategies import MeanVariance
@@ -47,7 +47,7 @@ def test_batched_rows_are_the_single_runs(signal, variance, settings, singles, m
         "allocation.risk_aversion": [1.5, 6],
     }
     strategy = Timing(signal, MeanVariance(), variance)
-    table = sweep(strategy, DATA, grid, metrics=BATCHED_SCORES, **settings)
+    table = sweep(strategy, DATA, grid, metrics=list(SCORES), **settings)
     assert singles == []
     for row, (cost, bounds, spread, cap, scoring, aversion) in enumerate(
         itertools.product(*grid.values())
@@ -57,10 +57,10 @@ def test_batched_rows_are_the_single_runs(signal, variance, settings, singles, m
             Timing(signal, rule, variance), DATA, cost=cost, borrowing_spread=spread,
             risk_aversion=scoring, **settings,
         )  # fmt: skip
-        assert_row_is(table.iloc[row], single, BATCHED_SCORES)
+        assert_row_is(table.iloc[row], single, SCORES)
 
 
-@pytest.mark.parametrize("metrics", [BATCHED_SCORES, ("sharpe", "cer_gain", "ruined", "r2_oos")])
+@pytest.mark.parametrize("metrics", [list(SCORES), ("sharpe", "cer_gain", "ruined", "r2_oos")])
 def test_ruin_is_scored_as_in_a_single_run(metrics):
     aversions = [0.01, 0.05, 0.3, 3]
     strategies = [

@@ -51,14 +51,14 @@ def test_skill_survives_and_luck_does_not(tmp_path, slope, said):
     random = np.random.default_rng(1)
     x = random.normal(size=(400, 30))
     returns = 0.005 + slope * np.roll(x[:, 0], 1) + random.normal(0, 0.04, 400)
-    data = typed(returns, **{f"x{i}": x[:, i] for i in range(30)})
+    data = typed(returns, **{f"x{i}": x[:, i] for i in range(30)}).release("x0")
     grid = {"signal.features": [f"x{i}" for i in range(30)]}
     _, report = reported(tmp_path, Timing(Regression("x0"), MeanVariance()), data, grid)
     assert said in report["answer"][1]
 
 
 def test_a_large_sweep_says_that_its_p_values_see_a_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr("backtest.sweeps.sweep.MOST_KEPT", 10)
+    monkeypatch.setattr("backtest.sweeps.finished.MOST_KEPT", 10)
     grid = {"allocation.risk_aversion": np.linspace(1, 9, 40), "variance.months": [12, 24, 60]}
     strategy = Timing(Regression("x1"), MeanVariance())
     sweep(strategy, DATA, grid, metrics="cer", report=tmp_path / "report.html")

@@ -1,0 +1,62 @@
+"""Whose code a plugin runs: only the built-ins', which the tests vouch for, or a user's too."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from backtest.plugins.base import Plugin
+
+_INSTALLED_IN = Path(__file__).parents[2]
+_OUR_PACKAGES = ("backtest", "signals", "strategies")
+# These never see a history, so a subclass may define them and still run only its parent's code.
+_HARMLESS = frozenset({
+    "__init__", "__post_init__", "__repr__", "__str__", "__eq__", "__hash__", "__setattr__",
+    "__delattr__", "__replace__", "__dict__", "__weakref__", "__annotate_func__", "cautions",
+})  # fmt: skip
+
+
+@cache
+def is_our_module(name: str) -> bool:
+    """The packages' names are common ones, so their place on disk is checked as well."""
+    package = name.partition(".")[0]
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return package in _OUR_PACKAGES and Path(file).is_relative_to(_INSTALLED_IN / package)
+
+
+def users_methods(kind: type) -> set[str]:
+    """The methods and properties that a class has from outside our packages."""
+    if is_our_module(kind.__module__):
+        return set()
+    return {
+        name
+        for base in kind.__mro__
+        if not is_our_module(base.__module__) and base.__module__ not in ("builtins", "abc")
+        for name, member in vars(base).items()
+        if name not in _HARMLESS and (callable(member) or hasattr(member, "__get__"))
+    }
+
+
+def plugins_in(owner: object) -> Iterator[object]:
+    """A plugin, and every plugin among its settings."""
+    pending, seen = [owner], set()
+    while pending:
+        one = pending.pop()
+        if isinstance(one, tuple | list):
+            pending += one
+        elif (one is owner or isinstance(one, Plugin)) and id(one) not in seen:
+            seen.add(id(one))
+            pending += getattr(one, "__dict__", {}).values()
+            yield one
+
+
+def is_built_in(plugin: object) -> bool:
+    """Whether neither it nor any plugin in it has a method of a user's."""
+    return not any(users_methods(type(one)) for one in plugins_in(plugin))
+
+
+def is_plain(plugin: object, kind: type) -> bool:
+    """Whether it is a ``kind``, or of a subclass that overrides no method."""
+    return type(plugin) is kind or (isinstance(plugin, kind) and not users_methods(type(plugin)))

@@ -1,0 +1,15 @@
+"""Opening saved results."""
+
+from os import PathLike
+from typing import Any
+
+from backtest.results import storage
+from backtest.results.comparison import Comparison
+from backtest.results.result import Result
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """The ``Result`` or ``Comparison`` that ``save`` wrote. No code in the file is ever run."""
+    kind, records = storage.read(path)
+    results = {name: Result(record) for name, record in records.items()}
+    return Comparison(results) if kind == "comparison" else results.popitem()[1]

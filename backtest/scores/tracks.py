@@ -1,0 +1,142 @@
+"""What the formula of a score is given: one run or a block of runs, over the periods chosen."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from backtest.arrays import Floats
+from backtest.ledger import Ledger
+from backtest.scores.record import Predictions, Record
+from backtest.statistics import performance
+from backtest.statistics.accuracy import Losses
+from backtest.statistics.performance import Values, each_row, mean_and_variance, only_where
+from backtest.statistics.significance import henriksson_merton, overlap_lags
+
+Rows = Any
+"""A slice or a boolean mask of a run's periods."""
+EVERY_ROW = slice(None)
+
+
+class Track:
+    """A ledger over the chosen periods. ``net``, ``gross`` and ``turnover`` have periods on their
+    last axis, and are NaN after ruin. ``weights`` has a further axis, of assets."""
+
+    def __init__(self, ledger: Ledger, rows: Rows = EVERY_ROW) -> None:
+        self.ledger, self._rows = ledger, rows
+        self.net, self.gross = ledger.net[..., rows], ledger.gross[..., rows]
+        self.turnover = ledger.turnover[..., rows]
+        self.survived: Values = self.net.T[-1] > -1
+
+    @property
+    def weights(self) -> Floats:
+        return self.ledger.weights[..., self._rows, :]
+
+    @cached_property
+    def moments(self) -> tuple[Values, Values]:
+        """The mean and variance of the net returns, up to ruin."""
+        return self.moments_of(self.net)
+
+    def moments_of(self, values: Floats) -> tuple[Values, Values]:
+        """The mean and variance of a value for each period, up to ruin."""
+        if self.survived.all():
+            return mean_and_variance(values)
+        mean, variance = each_row(lambda one: mean_and_variance(one[~np.isnan(one)]), values)
+        return mean, variance
+
+    def switches(self, positions: Floats) -> Values:
+        changes = performance.switches(positions)[..., self._rows] & ~np.isnan(self.net)
+        return only_where(~np.isnan(self.net.T[0]), changes.sum(axis=-1))
+
+
+class Tracks:
+    """The strategy's ``own`` track, the ``benchmark``'s, and that of its rule fed the ``rival``.
+
+    ``lags`` are Newey-West lags for the tests. ``losses`` replaces those of the run's forecasts.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        rows: Rows = EVERY_ROW,
+        lags: int | None = None,
+        losses: Losses | None = None,
+    ) -> None:
+        self.record, self.rows, self.lags, self._losses = record, rows, lags, losses
+        self.risk_aversion: Values = record.setup.risk_aversion
+        self.per_year = record.market.calendar.periods_per_year
+        self.risk_free = record.market.risk_free[rows]
+        self.periods = len(self.risk_free)
+
+    @cached_property
+    def own(self) -> Track:
+        return Track(self.record.ledger, self.rows)
+
+    @cached_property
+    def benchmark(self) -> Track:
+        return Track(self.record.passive, self.rows)
+
+    @cached_property
+    def rival(self) -> Track:
+        assert self.record.rival is not None
+        return Track(self.record.rival, self.rows)
+
+    def cer(self, track: Track) -> Values:
+        found = performance.certainty_equivalent(*track.moments, self.risk_aversion, self.per_year)
+        return only_where(track.survived, found)
+
+    def sharpe(self, track: Track) -> Values:
+        found = performance.annual_ratio(
+            *mean_and_variance(track.net - self.risk_free), self.per_year
+        )
+        return only_where(track.survived, found)
+
+    @cached_property
+    def compounded(self) -> tuple[Values, Values, Values]:
+        """Final wealth, its growth a year, and the deepest drawdown."""
+        years = self.periods / self.per_year
+        final, growth, fall = each_row(lambda net: performance.compounded(net, years), self.own.net)
+        return final, growth, fall
+
+    @cached_property
+    def active(self) -> tuple[Values, Values]:
+        """The mean and variance of the net return over the benchmark's."""
+        mean, variance = mean_and_variance(self.own.net - self.benchmark.net)
+        both = self.own.survived & self.benchmark.survived
+        return only_where(both, mean), only_where(both, variance)
+
+    @property
+    def predictions(self) -> Predictions:
+        assert self.record.predictions is not None
+        return self.record.predictions
+
+    @property
+    def losses(self) -> Losses:
+        """The squared errors of the forecast and of its rival."""
+        if self._losses is None:
+            self._losses = self.losses_beside(self.predictions.rival)
+        return self._losses
+
+    def losses_beside(self, rival: Floats) -> Losses:
+        made, rows = self.predictions, self.rows
+        return Losses.of(made.actual[rows], made.mean[rows], rival[rows])
+
+    @cached_property
+    def clark_west(self) -> float:
+        overlap = overlap_lags(self.predictions.horizon)
+        return self.losses.clark_west(overlap if self.lags is None else self.lags)
+
+    @cached_property
+    def calls(self) -> tuple[float, float, float]:
+        """The shares of up and of down periods called rightly, and the p-value of their sum."""
+        made = self.predictions
+        if made.mean.ndim > 1:
+            return math.nan, math.nan, math.nan
+        mean, actual = made.mean[self.rows], made.actual[self.rows]
+        complete = EVERY_ROW if made.horizon == 1 else ~np.isnan(actual)
+        up, down, p_value = henriksson_merton(mean[complete] > 0, actual[complete] > 0)
+        # The exact test counts independent calls, which overlapping targets are not.
+        return up, down, p_value if made.horizon == 1 else math.nan
