@@ -72,9 +72,10 @@ def test_noise_and_the_wrong_sign_are_not_supported():
 
 def test_a_misdated_column_is_suspected_and_fails_with_a_lag():
     data = REAL.join((REAL.returns.shift(-1) + REAL.predictors["tbl"] / 20).rename("leak"), lags=0)
-    found = referee(data, "leak", rivals=["dfy"], draws=50)
+    assert referee(data, "leak", draws=50).answer[0].startswith("No verdict on skill")
+    found = referee(data.release("leak"), "leak", rivals=["dfy"], draws=50)
     assert checks(found)[["Out of sample", "Publication lag"]].to_list() == ["passed", "failed"]
-    assert any("far above" in caution for caution in found.cautions)
+    assert any("the user released" in caution for caution in found.cautions)
 
 
 def test_a_known_predictor_in_disguise_adds_nothing():
