@@ -13,18 +13,15 @@ import pandas as pd
 
 from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
-from backtest.data.carried import Carried
 from backtest.data.column import Column, dated_by_publication, delayed, known_at
 from backtest.data.copies import lending, lent
-from backtest.data.derive import Formula, columns_read, derive_column
-from backtest.data.marked import marked
-from backtest.data.marks import RULES, Marks, Rule
+from backtest.data.derive import Formula, derive_column
+from backtest.data.marks import RULES, Rule
 from backtest.data.panel import Panel
 from backtest.data.predictors import Joinable, Lags, Predictors, as_predictors
 from backtest.data.values import Units, checked_returns, checked_risk_free
+from backtest.data.views import labels_among, observed_table, published_table
 from backtest.errors import DataError, require, require_choice, require_count, unknown_name
-
-_MOST_LABEL_VALUES = 12
 
 
 class Dataset:
@@ -104,10 +101,7 @@ class Dataset:
     @property
     def predictors(self) -> pd.DataFrame:
         """Every predictor with no lag applied, hindsight included. The table carries the marks."""
-        columns = self._columns.items()
-        observed = {name: column.observed(self.calendar) for name, column in columns}
-        carried = {name: Carried(one.marks, observed[name], one.dated) for name, one in columns}
-        return marked(pd.DataFrame(observed, self.calendar.index), carried)
+        return observed_table(self._columns, self.calendar)
 
     @property
     def lags(self) -> dict[str, int]:
@@ -124,11 +118,7 @@ class Dataset:
 
     def published(self) -> pd.DataFrame:
         """What a plugin may know at each close: returns, and predictors with their lags applied."""
-        frame = self.panel.frame()
-        marks = dict.fromkeys(map(str, frame), Marks())
-        marks |= {name: one.marks for name, one in self._columns.items() if name in marks}
-        applied = {name: Carried(replace(one, lag=0, rule="last")) for name, one in marks.items()}
-        return marked(frame, applied)
+        return published_table(self._columns, self.panel)
 
     def between(self, first: Date | None = None, last: Date | None = None) -> Dataset:
         """The periods from ``first`` to ``last``, both included."""
@@ -166,10 +156,7 @@ class Dataset:
         data = self
         for name, formula in formulas.items():
             require(callable(formula), f"derive({name}=...) takes a function of a DataFrame.")
-            frame = data.panel.frame()
-            values = derive_column(name, formula, frame, data.panel.layout.withheld)
-            read = columns_read(formula, frame, values, [c for c in data._columns if c in frame])
-            column = Column.derived(values, data.calendar, {c: data._columns[c] for c in read})
+            column = derive_column(name, formula, data.panel, data._columns)
             data = data._adding({name: column})
             # Only released hindsight can have been read, and its release covers what is made of it.
             data = data.release(name) if column.marks.hindsight else data
@@ -255,12 +242,7 @@ class Dataset:
     @cached_property
     def labels(self) -> dict[str, Floats]:
         """Columns with few distinct values, such as recession flags, which can split a result."""
-        described = {name: one.describing(self.calendar) for name, one in self._columns.items()}
-        return {
-            name: values
-            for name, values in described.items()
-            if len(np.unique(values)) <= _MOST_LABEL_VALUES
-        }
+        return labels_among(self._columns, self.calendar)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,12 +1,14 @@
 """Compute a new column, and prove by rerunning that it never looks ahead."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from backtest.arrays import Flags, Floats
+from backtest.data.column import Column
+from backtest.data.panel import Panel
 from backtest.errors import DataError, LookAheadError, unknown_name
 
 Formula = Callable[[pd.DataFrame], Any]
@@ -31,6 +33,16 @@ def changed(before: Floats, after: Floats, scale: float = 0.0) -> Flags:
 
 
 def derive_column(
+    name: str, formula: Formula, panel: Panel, columns: Mapping[str, Column]
+) -> Column:
+    """The new column, with the marks of the ``columns`` that the formula read."""
+    frame = panel.frame()
+    values = _checked_values(name, formula, frame, panel.layout.withheld)
+    read = _columns_read(formula, frame, values, [one for one in columns if one in frame])
+    return Column.derived(values, panel.layout.calendar, {one: columns[one] for one in read})
+
+
+def _checked_values(
     name: str, formula: Formula, frame: pd.DataFrame, withheld: Collection[str]
 ) -> Floats:
     try:
@@ -66,7 +78,7 @@ def derive_column(
     return full
 
 
-def columns_read(
+def _columns_read(
     formula: Formula, frame: pd.DataFrame, values: Floats, names: list[str]
 ) -> list[str]:
     """Those of ``names`` without which the formula fails or gives other ``values``."""
@@ -81,7 +93,9 @@ def columns_read(
         return names
     halves = names[: len(names) // 2], names[len(names) // 2 :]
     # If either half can stand in for the other, both count.
-    return [name for half in halves for name in columns_read(formula, frame, values, half)] or names
+    return [
+        name for half in halves for name in _columns_read(formula, frame, values, half)
+    ] or names
 
 
 def hindsight_error(name: str) -> LookAheadError:

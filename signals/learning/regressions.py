@@ -102,7 +102,7 @@ def _survey(data: Dataset, survey: Variable, role: str) -> pd.Series[float]:
         asked = asked.to_period("M")
     if isinstance(asked, pd.PeriodIndex):
         # A month here is when the survey was asked, never the first of a longer period.
-        survey = survey.set_axis(asked.asfreq("D", "end"))
+        survey = survey.set_axis(asked.asfreq("D", "END"))
     dated, _, values = on_calendar(survey, role)
     answers = known_at(closes, values[:, 0], dated, 0, "last")
     answers[(closes.ends - dated.first_end) % dated.months >= closes.months] = np.nan

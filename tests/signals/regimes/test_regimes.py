@@ -135,7 +135,7 @@ def test_any_index_in_any_regression_under_any_regime(index, regime):
 def test_an_index_learns_from_the_bayesian_regression_it_feeds():
     data, shared = simulated(80), {"target": "log", "horizon": 3, "window": 40, "min_periods": 20}
     index = full_sample(PLS(X), data.between("2003-02"), target="log", horizon=3)
-    fixed = data.join(index.rename("index"), lags=0)
+    fixed = data.join(index.rename("index"), lags=0).release("index")
     forecasts = [
         run(BayesianRegression(feature, positive=False, **shared), fixed, start="2006-08").next
         for feature in (PLS(X), "index")
