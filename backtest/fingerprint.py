@@ -6,21 +6,17 @@ A pickle will not do: it names a class without its code, and its bytes change fr
 from __future__ import annotations
 
 import hashlib
-import os
-import site
 import sys
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
 
-_OURS = [Path(__file__).parents[1] / name for name in ("backtest", "signals", "strategies")]
-_INSTALLED = tuple(
-    f"{folder}{os.sep}" for folder in [*_OURS, site.getusersitepackages(), *site.getsitepackages()]
-)
+_OURS = {Path(__file__).parents[1] / name for name in ("backtest", "signals", "strategies")}
 _PLAIN = (str, bytes, int, float, complex, bool, type(None))
 # What Python itself writes into a class, and may fill in later.
 _BOOKKEEPING = {
@@ -31,11 +27,25 @@ _BOOKKEEPING = {
 
 def is_installed(module: str) -> bool:
     """Whether a module is Python's, ours or an installed package's, and so not the user's own."""
-    package = module.partition(".")[0]
-    if package in sys.stdlib_module_names:
+    name = module.partition(".")[0]
+    if name in sys.stdlib_module_names or name == "__main__":
+        return name != "__main__"
+    if (package := sys.modules.get(name)) is None:
+        spec = find_spec(name) if name.isidentifier() else None
+        if spec is None:
+            return False
+        folders, file = spec.submodule_search_locations, spec.origin
+    else:
+        folders, file = getattr(package, "__path__", None), getattr(package, "__file__", None)
+    return _is_installed_at(next(iter(folders or [file])))
+
+
+@cache
+def _is_installed_at(place: str | None) -> bool:
+    """Installers leave a .dist-info folder beside a package, wherever they put it."""
+    if place is None or (path := Path(place)) in _OURS or path.suffix in (".so", ".pyd"):
         return True
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return module != "__main__" and file.startswith(_INSTALLED)
+    return path.parent.name.endswith("-packages") or any(path.parent.glob("*.dist-info"))
 
 
 def fingerprint(value: object, is_library: Callable[[str], bool] = is_installed) -> str:
@@ -84,7 +94,7 @@ def _parts(value: Any, is_library: Callable[[str], bool]) -> Any:
         members = {name: one for name, one in vars(value).items() if name not in _BOOKKEEPING}
         return value.__qualname__, value.__bases__, members
     if isinstance(value, FunctionType):
-        used = _named(_scope(value), sorted(_names(value.__code__)), is_library)
+        used = _named(_scope(value), sorted(names_in(value.__code__)), is_library)
         return value.__code__, value.__defaults__, value.__kwdefaults__, list(used)
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names, value.co_varnames
@@ -125,6 +135,7 @@ def _named(
                 scopes.append(vars(value))
 
 
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(one) for one in code.co_consts if isinstance(one, CodeType))
+def names_in(code: CodeType) -> set[str]:
+    """The globals, attributes and enclosed variables that code mentions."""
+    inner = (names_in(one) for one in code.co_consts if isinstance(one, CodeType))
     return set(code.co_names).union(code.co_freevars, *inner)

@@ -180,8 +180,6 @@ def value(text: str) -> Any:
 
 def load_file(path: Path) -> ModuleType:
     """Import a user's file under a private name, so that it may be called strategies.py."""
-    import cloudpickle
-
     path = path.expanduser().resolve()
     if path in _FILES:
         return _FILES[path]
@@ -200,8 +198,6 @@ def load_file(path: Path) -> ModuleType:
         raise PluginError(
             f"{path.name} could not be loaded: {type(error).__name__}: {error}{hint}"
         ) from error
-    # Parallel workers cannot import it by that name.
-    cloudpickle.register_pickle_by_value(module)
     return module
 
 

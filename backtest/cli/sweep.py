@@ -1,5 +1,6 @@
 """``backtest sweep``."""
 
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -147,6 +148,9 @@ def _client(scheduler: str | None) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise BacktestError("--scheduler needs: pip install distributed.") from None
+    # Dask logs its own tracebacks of what our one message will say.
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     try:
         client = Client(scheduler)
     except (OSError, ValueError) as error:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from backtest.data.derive import Formula
 from backtest.engine.decisions import Engine
 from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Cost, Settings
-from backtest.errors import require
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.progress import track
 from backtest.resampling.null import NullMarket, as_dataset, toss_coins
@@ -28,6 +26,7 @@ from backtest.results.result import Result
 from backtest.scores.table import measure
 from backtest.scores.tracks import Tracks
 from backtest.statistics.p_values import require_draws
+from backtest.workers import require_workers, run_parts
 
 _PARTS = 20
 
@@ -58,9 +57,7 @@ def bootstrap(
     compute afresh in each draw, as in ``Dataset.derive``. The other settings are those of ``run``.
     """
     require_draws(draws, seed)
-    require(
-        isinstance(n_jobs, Integral) and n_jobs, f"n_jobs is a number of workers, not {n_jobs!r}."
-    )
+    require_workers(n_jobs)
     settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
     line_up = LineUp(data, settings)
     columns = Watched(data.panel.layout.columns)
@@ -95,12 +92,6 @@ def _in_parts(
     procedure: Procedure, market: NullMarket, coins: NDArray[np.uint64], n_jobs: int
 ) -> tuple[Floats, set[str]]:
     parts = np.array_split(coins, min(len(coins), _PARTS))
-    if n_jobs == 1:
-        done = (procedure.rerun(market, part) for part in parts)
-    else:
-        from joblib import Parallel, delayed
-
-        jobs = (delayed(procedure.rerun)(market, part) for part in parts)
-        done = Parallel(n_jobs, return_as="generator")(jobs)
+    done = run_parts(partial(procedure.rerun, market), parts, n_jobs)
     values, read = zip(*track(done, "Rerunning", len(parts)), strict=True)
     return np.concatenate(values), set().union(*read)

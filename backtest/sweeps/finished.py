@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from backtest import workers
 from backtest.arrays import Floats, Ints
 from backtest.errors import SettingsError, require, require_choice
 from backtest.progress import track
 from backtest.results.result import Result
 from backtest.scores.table import EVERY_SCORE, SCORES, score_named
-from backtest.sweeps import workers
 from backtest.sweeps.footing import Footing
 from backtest.sweeps.grid import Grid, Level
+from backtest.sweeps.parts import parts_of, scored_parts
 from backtest.sweeps.scorer import Metric, Scored, Scorer
 from backtest.sweeps.variants import Variants
 
@@ -144,11 +145,15 @@ def _score_all(scorer: Scorer, n_jobs: int, checkpoint: Checkpoint | None) -> Sc
         whole.returns.update(part.returns)
         waiting[part.variants] = False
 
-    for part in checkpoint.load() if checkpoint else ():
+    def score(variants: Ints) -> Iterable[Scored]:
+        parts = parts_of(scorer, variants, n_jobs)
+        return track(scored_parts(scorer, parts, n_jobs), "Checking stored variants", len(parts))
+
+    for part in checkpoint.load(score) if checkpoint else ():
         add(part)
-    parts = workers.parts_of(scorer, np.flatnonzero(waiting), n_jobs)
+    parts = parts_of(scorer, np.flatnonzero(waiting), n_jobs)
     description = f"Sweeping {np.count_nonzero(waiting):,} variants"
-    for part in track(workers.scored_parts(scorer, parts, n_jobs), description, len(parts)):
+    for part in track(scored_parts(scorer, parts, n_jobs), description, len(parts)):
         add(part)
         if checkpoint is not None:
             checkpoint.save(part)

@@ -1,5 +1,8 @@
 import os
+import subprocess
+import sys
 import threading
+import time
 
 import joblib
 import pandas as pd
@@ -9,6 +12,8 @@ from backtest import BacktestError, PluginError, Strategy, Timing, sweep
 from backtest.cli.loading import one_plugin
 from signals import Regression
 from strategies import MeanVariance
+from tests.support.clusters import loopback_cluster
+from tests.support.command import command
 from tests.support.markets import simulated
 from tests.support.sweeps import Drift, Trend
 
@@ -79,20 +84,61 @@ def test_a_worker_that_dies_gives_a_clear_error():
 
 
 def test_a_dask_cluster_gives_the_same_table(cases, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=2,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            local_directory=tmp_path,
-        ) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
-    ):
+    with loopback_cluster(tmp_path) as client:
         assert_same_as_alone(cases, client=client)
         workers = set(client.run(os.getpid).values())
         assert processes(client=client) <= workers
         with joblib.parallel_config("dask", client=client):
             assert processes() <= workers
+
+
+NEIGHBOURLY = """
+import pathlib, time
+import backtest
+from neighbour_above import SIZE
+
+class Mine(backtest.Strategy):
+    months = 12
+
+    def weights(self, history):
+        from neighbour_inside import is_up
+
+        if self.months == 99 and len(history) == 1000:
+            pathlib.Path(__file__).with_name("started").touch()
+            time.sleep(3)
+        return SIZE * is_up(history.excess[-self.months:])
+"""
+
+
+def neighbourly(folder):
+    (folder / "neighbour_above.py").write_text("SIZE = 0.8\n")
+    (folder / "neighbour_inside.py").write_text("def is_up(past):\n    return past.mean() > 0\n")
+    (folder / "mine.py").write_text(NEIGHBOURLY)
+    return folder / "mine.py"
+
+
+def test_the_command_sends_a_plugin_file_and_its_neighbours_to_a_scheduler(tmp_path):
+    arguments = "sweep", neighbourly(tmp_path), "--vary", "months=3,6,9", "--json"
+    with loopback_cluster(tmp_path / "dask", workers=1) as client:
+        shared = command(*arguments, "--scheduler", client.scheduler.address)
+        assert client.run(lambda dask_worker: dask_worker.state.executed_count).popitem()[1] >= 3
+    assert shared.tables == command(*arguments).tables
+
+
+def test_a_lost_scheduler_gives_one_clear_message(tmp_path, pytestconfig):
+    impatient = pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "2s"})
+    with impatient, loopback_cluster(tmp_path / "dask", workers=1) as client:
+        arguments = ["sweep", neighbourly(tmp_path), "--vary", "months=3,99", "--start", "1990-01"]
+        with subprocess.Popen(
+            [sys.executable, "-m", "backtest", *arguments, "--scheduler", client.scheduler.address],
+            env=os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "2s"},
+            cwd=pytestconfig.rootpath, stderr=subprocess.PIPE, text=True,
+        ) as process:  # fmt: skip
+            while process.poll() is None and not (tmp_path / "started").exists():
+                time.sleep(0.05)
+            client.cluster.sync(client.cluster.scheduler.close)
+            message = process.communicate(timeout=60)[1]
+        assert (process.returncode, len(message.splitlines())) == (1, 1), message
+        assert "connection to the Dask scheduler was lost" in message
+        with pytest.raises(BacktestError, match="scheduler was lost"):
+            sweep(Trend(), DATA, {"months": [3]}, client=client)
