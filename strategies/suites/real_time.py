@@ -14,7 +14,7 @@ _WHY = (
     "are reported later still, so no investor had them then. In real time "
     '(timing="published") dividends are known after three months and earnings after six.'
 )
-_SCORES = ["r2_oos", "clark_west_p", "cer_gain", "cer_vs_benchmark"]
+_SCORES = ["r2_oos", "clark_west_p", "cer_gain", "cer"]
 
 
 def both_timings(filed: pd.DataFrame, real_time: pd.DataFrame) -> pd.DataFrame:
@@ -34,5 +34,6 @@ def changed_scores(filed: pd.DataFrame, real_time: pd.DataFrame, note: str = "")
 
 def line_up_section(filed: Comparison, real_time: Comparison) -> Section:
     """The same strategies, the user's included, run under both timings."""
-    scores = (comparison.summary()[_SCORES] for comparison in (filed, real_time))
-    return real_time_section(changed_scores(*scores))
+    filed_scores, real_time_scores = (one.summary()[_SCORES] for one in (filed, real_time))
+    note = "R² and the CER gain are over the historical mean."
+    return real_time_section(changed_scores(filed_scores, real_time_scores, note))

@@ -1,7 +1,14 @@
-"""A made-up file in the layout of Goyal and Welch's."""
+"""The sheets of Goyal and Welch's files, and a made-up file in their layout."""
 
 import numpy as np
 import pandas as pd
+
+WORKBOOKS = [f"goyal-welch-{year}" for year in (2017, 2018, 2024)]
+SHEETS = [
+    *((source, sheet) for source in WORKBOOKS for sheet in ("monthly", "quarterly", "annual")),
+    ("goyal-welch-2021", "monthly"),
+    ("neely-data", "monthly"),
+]
 
 
 def write_goyal_file(folder, first="1949-01", last="1975-12"):

@@ -12,14 +12,9 @@ import backtest
 from backtest import Timing, datasets
 from signals import Regression
 from strategies import MeanVariance
+from tests.support.goyal_file import SHEETS
 
 pytestmark = pytest.mark.usefixtures("published_files")
-WORKBOOKS = [f"goyal-welch-{year}" for year in (2017, 2018, 2024)]
-SHEETS = [
-    *((source, sheet) for source in WORKBOOKS for sheet in ("monthly", "quarterly", "annual")),
-    ("goyal-welch-2021", "monthly"),
-    ("neely-data", "monthly"),
-]
 
 
 @pytest.mark.parametrize("timing", ["published", "as_filed"])

@@ -3,11 +3,17 @@ import pytest
 
 from strategies import BuyAndHold
 from strategies.suites.aligned_index import suite
+from tests.support.suites import run_keeping_results, suspects_in
 
 
 @pytest.fixture(scope="module")
-def report(published_files):
-    return suite.run(entries={"mine": BuyAndHold(0.5)}, draws=0)
+def outcome(published_files):
+    return run_keeping_results(suite, entries={"mine": BuyAndHold(0.5)}, draws=0)
+
+
+@pytest.fixture(scope="module")
+def report(outcome):
+    return outcome[0]
 
 
 def test_out_of_sample_figures_of_an_independent_implementation(report):
@@ -43,3 +49,7 @@ def test_the_real_time_figures_stand_beside_those_as_filed(report):
     filed, real_time = report.table("As filed and in real time").frame.iloc[0].xs("r2_oos", level=1)
     assert filed == pytest.approx(-0.02143, abs=5e-6)
     assert real_time != pytest.approx(filed, abs=1e-3)
+
+
+def test_the_line_up_has_no_suspect(outcome):
+    assert suspects_in(outcome[1]) == []

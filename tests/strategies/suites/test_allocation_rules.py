@@ -7,6 +7,7 @@ from strategies import ConstantWeights, MeanVariance
 from strategies.rules.trading import NoTradeBand
 from strategies.suites.allocation_rules import suite
 from tests.support.goyal_file import write_goyal_file
+from tests.support.suites import run_keeping_results, suspects_in
 
 TERMS = {"start": "1966-01", "end": "1972-12", "cost": 0.002, "borrowing_spread": 0.01}
 
@@ -40,3 +41,7 @@ def test_a_users_strategy_is_entered(report):
 
 def test_the_page_draws(report):
     assert "CER over buy-and-hold, a year" in report.html()
+
+
+def test_the_line_up_has_no_suspect(published_files):
+    assert suspects_in(run_keeping_results(suite)[1]) == []

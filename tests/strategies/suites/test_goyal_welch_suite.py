@@ -6,6 +6,7 @@ from signals import Regression
 from strategies import MeanVariance
 from tests.support.goyal_file import write_goyal_file
 from tests.support.scripted import Holds
+from tests.support.suites import run_keeping_results, suspects_in
 
 
 def test_with_the_authors_file_it_gives_their_figures(published_files):
@@ -37,3 +38,7 @@ def test_unknown_suites_and_options_list_close_matches():
         backtest.find_suite("goyal")
     with pytest.raises(SettingsError, match="Did you mean 'cost'"):
         backtest.find_suite("goyal-welch").run(costs=0.01)
+
+
+def test_the_line_up_has_no_suspect(published_files):
+    assert suspects_in(run_keeping_results(backtest.find_suite("goyal-welch"))[1]) == []

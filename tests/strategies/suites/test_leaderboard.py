@@ -15,6 +15,7 @@ from strategies.suites.leaderboard import entries, suite
 from strategies.suites.leaderboard.board import Board
 from tests.support.goyal_file import write_goyal_file
 from tests.support.scripted import Calls, Holds
+from tests.support.suites import suspects_in
 
 BOARD = "CER over buy-and-hold, a year"
 PERIODS = "Before and after the paper's sample ended"
@@ -128,3 +129,4 @@ def test_the_published_data_give_the_reference_figures(published_files):
     }
     # Computed independently from the same file; total returns do not depend on the bill's timing.
     assert board.net["buy and hold"].summary()["wealth"] == pytest.approx(1983.8249, abs=1e-4)
+    assert suspects_in(board.net.items()) == []

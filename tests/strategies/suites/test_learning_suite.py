@@ -5,6 +5,7 @@ import pytest
 import backtest
 from backtest import DataError
 from tests.support.scripted import Holds
+from tests.support.suites import run_keeping_results, suspects_in
 
 SMALL = {"samples": 5, "years": 500, "draws": 20}
 
@@ -66,6 +67,8 @@ def test_a_survey_file_needs_a_known_column(workbook):
 
 
 def test_on_the_published_data_both_slopes_have_the_published_sign(published_files):
-    slopes = run(None).tables[0].frame["Coefficient"]
+    report, results = run_keeping_results(backtest.find_suite("learning"), **SMALL)
+    slopes = report.tables[0].frame["Coefficient"]
     assert len(slopes) == 2
     assert (slopes < 0).all()
+    assert suspects_in(results) == []

@@ -10,6 +10,7 @@ from strategies.suites.model_priors import suite, tables
 from strategies.suites.model_priors.backtests import ECONOMIES, PriorBacktests, investor
 from strategies.suites.model_priors.estimates import in_the_data
 from strategies.suites.model_priors.layout import numbers
+from tests.support.suites import run_keeping_results, suspects_in
 
 TABLE_2 = "Table 2: out-of-sample R² in percent"
 
@@ -19,8 +20,13 @@ def backtests(data=None, **options):
 
 
 @pytest.fixture(scope="module")
-def report(published_files):
-    return suite.run(tables="2,3,5,6", entries={"mine": BuyAndHold()})
+def outcome(published_files):
+    return run_keeping_results(suite, tables="2,3,5,6", entries={"mine": BuyAndHold()})
+
+
+@pytest.fixture(scope="module")
+def report(outcome):
+    return outcome[0]
 
 
 def test_ours_stand_beside_the_published(report):
@@ -107,3 +113,7 @@ def test_the_real_time_figures_use_late_dividends(report):
     expected = 100 * backtest.run(investor(signal), data, start="1947").summary()["r2_oos"]
     both = report.table("As filed and in real time").frame.loc["annual"].xs("HF", level=1)
     assert list(both) == approx([8.743, expected], abs=5e-4)
+
+
+def test_the_line_up_has_no_suspect(outcome):
+    assert suspects_in(outcome[1]) == []

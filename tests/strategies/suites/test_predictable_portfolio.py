@@ -7,6 +7,7 @@ from signals import MPP
 from strategies import ConstantWeights, MertonTiming
 from strategies.suites.predictable_portfolio import suite, two_assets
 from strategies.suites.predictable_portfolio.groups import MONTHLY, chapter_groups
+from tests.support.suites import run_keeping_results, suspects_in
 
 # From an independent implementation: maximal R² in percent, z, p1 + p2, passive and active wealth,
 # switches, and the break-even cost per switch in percent.
@@ -21,8 +22,15 @@ REFERENCE = {
 
 
 @pytest.fixture(scope="module")
-def report(published_files):
-    return suite.run(draws=100, entries={"mine": ConstantWeights({"S&P 500": 0.6})})
+def outcome(published_files):
+    return run_keeping_results(
+        suite, draws=100, entries={"mine": ConstantWeights({"S&P 500": 0.6})}
+    )
+
+
+@pytest.fixture(scope="module")
+def report(outcome):
+    return outcome[0]
 
 
 @pytest.mark.parametrize(("group", "kind"), REFERENCE)
@@ -80,3 +88,7 @@ def test_the_dividend_yield_waits_for_dividends_in_real_time(report):
     assert seen == filed.loc["1980-04", "d12"] / filed.loc["1980-07", "price"]
     z = report.table("As filed and in real time").frame.loc["SBU", "free"].xs("Slope z", level=1)
     assert round(z["as filed"], 3) == 2.267 != round(z["real time"], 3)
+
+
+def test_the_line_up_has_no_suspect(outcome):
+    assert suspects_in(outcome[1]) == []

@@ -6,6 +6,7 @@ from strategies import BuyAndHold
 from strategies.suites.sentiment_regimes import suite
 from strategies.suites.sentiment_regimes.inputs import SHIFT, SentimentInputs
 from strategies.suites.shared import timed
+from tests.support.suites import suspects_in
 
 
 @pytest.fixture(scope="module")
@@ -35,3 +36,9 @@ def test_the_main_forecast_passes_the_audit(published_files):
     inputs = SentimentInputs.of(Request(options=suite.options))
     assert inputs.data.released == ()
     backtest.audit(timed(inputs.design.line_up())[SHIFT], inputs.data, start="2010-07", cuts=2)
+
+
+def test_the_line_up_has_no_suspect(published_files):
+    inputs = SentimentInputs.of(Request(options=suite.options))
+    results = backtest.compare(timed(inputs.design.line_up()), inputs.data, **inputs.settings)
+    assert suspects_in(results.items()) == []

@@ -4,9 +4,11 @@ import backtest
 from backtest import datasets
 from backtest.suite import Request
 from strategies import BuyAndHold
+from strategies.suites.demo import demo
 from strategies.suites.shared import other_months, suite_report
 from tests.support.markets import simulated
 from tests.support.scripted import Holds
+from tests.support.suites import suspects_in
 
 
 def test_a_report_opens_with_the_users_entry_and_ends_with_the_options():
@@ -17,6 +19,10 @@ def test_a_report_opens_with_the_users_entry_and_ends_with_the_options():
     assert report.answer[1].startswith('Your entry "mine", taken alone: It ')
     assert f"by {abs(lead):.2%} a year" in report.answer[1]
     assert report.table("Settings").frame["value"]["Options of the suite"] == "cost=0.01"
+
+
+def test_the_demo_has_no_suspect():
+    assert suspects_in(demo().items()) == []
 
 
 def test_other_months_than_the_papers_are_flagged():

@@ -12,13 +12,19 @@ from signals import Regression
 from strategies import ConstantWeights
 from strategies.suites.technical_indicators import published, study, suite
 from tests.support.goyal_file import write_goyal_file
+from tests.support.suites import run_keeping_results, suspects_in
 
 PARTS = "Sum of the parts"
 
 
 @pytest.fixture(scope="module")
-def report(published_files):
-    return suite.run(entries={"mine": ConstantWeights(0.6)})
+def outcome(published_files):
+    return run_keeping_results(suite, entries={"mine": ConstantWeights(0.6)})
+
+
+@pytest.fixture(scope="module")
+def report(outcome):
+    return outcome[0]
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +98,7 @@ def test_the_real_time_figures_use_late_dividends(report):
     both = report.table("As filed and in real time").frame.xs(published.R2, level=1, axis=1)
     assert list(both.loc["DP"]) == pytest.approx([-0.023147, expected], abs=5e-7)
     assert "MA(1,12)" not in both.index
+
+
+def test_the_line_up_has_no_suspect(outcome):
+    assert suspects_in(outcome[1]) == []
