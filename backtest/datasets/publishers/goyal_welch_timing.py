@@ -110,7 +110,8 @@ def _same_series(sheet: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
         return shared
     aggregated = _published(_marked(shared, {}), sheet)
     agrees = np.isclose(aggregated, sheet[list(shared)], rtol=1e-3, atol=1e-6)
-    return shared.loc[:, (agrees | sheet[list(shared)].isna()).all()]
+    same = (agrees | sheet[list(shared)].isna().to_numpy()).all(axis=0)
+    return shared[list(shared.columns[same])]
 
 
 def _built(known: pd.DataFrame, filed: pd.DataFrame) -> pd.DataFrame:

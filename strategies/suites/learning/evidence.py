@@ -119,7 +119,9 @@ def _earlier(path: Path, data: Dataset) -> Dataset | None:
         return None
     # These prices are monthly averages: no use for trading, but good enough for a long mean.
     returns = (frame["price"] + frame["d12"] / 12) / frame["price"].shift() - 1
-    return real_growth(Dataset(returns, 0.0, frame, {name: data.lags[name] for name in frame}))
+    return real_growth(
+        Dataset(returns, 0.0, frame, {name: data.lags[name] for name in frame.columns})
+    )
 
 
 def _experienced(column: str, gain: float, earlier: Dataset | None) -> ExperiencedGrowth:
