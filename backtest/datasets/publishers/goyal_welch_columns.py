@@ -51,7 +51,7 @@ INGREDIENTS = {
     "tms": ("lty", "tbl"),
     "dfy": ("baa", "aaa"),
     "dfr": ("corpr", "ltr"),
-    "ygap": ("e12", "price"),
+    "ygap": ("ygap", "e12", "price"),
 }
 _NAMES = {key(name): name for name in (*_SPELLINGS, *HINDSIGHT, *LAGS, *RULES, *INGREDIENTS)}
 _NAMES |= {key(other): name for name, others in _SPELLINGS.items() for other in others}

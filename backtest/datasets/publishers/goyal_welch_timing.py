@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from backtest.arrays import Floats
 from backtest.data.calendar import place_rows
 from backtest.data.predictors import Lags, Predictors
 from backtest.datasets.publishers.goyal_welch_columns import (
@@ -41,7 +42,7 @@ def dated(
     """
     require_choice("timing", timing, ("published", "as_filed"))
     usual = LAGS | PAYOUT_LAGS if timing == "published" else LAGS
-    built = list(map(str, _built(sheet, sheet)))
+    built = [name for name, series in INGREDIENTS.items() if set(series) <= set(sheet)]
     names = [*built, *(str(name) for name in sheet if name not in INGREDIENTS)]
     if "ygap" in sheet and "ygap" not in built:
         # Without the earnings in it, it cannot be rebuilt and has to wait for them.
@@ -53,13 +54,12 @@ def dated(
     uneven = [name for name in names if final[name] % months and name not in built]
     finer = pd.DataFrame() if monthly is None else _same_series(sheet[uneven], monthly)
 
-    def parts(frame: pd.DataFrame, lags: Mapping[str, int]) -> list[Predictors]:
-        frames = [frame.drop(columns=list(finer)), finer]
-        return [_marked(one, lags) for one in frames if not one.empty]
-
-    known = pd.concat([_published(part, sheet) for part in parts(sheet, own)], axis=1)
-    frame = pd.DataFrame({**dict(sheet.items()), **dict(_built(known, sheet).items())})
-    frame = frame[names].dropna(axis=1, how="all")
+    needed = {series for name in built for series in INGREDIENTS[name]}
+    known = _published(_marked(sheet[sorted(needed)], own), sheet)
+    if not finer.empty:
+        known |= _published(_marked(finer, own), sheet)
+    frame = sheet.assign(**_built(known, sheet))
+    frame = frame[[name for name in names if name not in finer]].dropna(axis=1, how="all")
     remarks = {
         name: [
             _AS_FILED * (timing == "as_filed" and name in PAYOUT_LAGS and name not in named),
@@ -68,7 +68,7 @@ def dated(
         ]
         for name in names
     }
-    return [replace(part, notes=_notes(part, remarks)) for part in parts(frame, final)]
+    return [_marked(one, final, _notes(one, remarks)) for one in (frame, finer) if not one.empty]
 
 
 def _stated(lags: Lags | None, names: list[str]) -> tuple[dict[str, int], int]:
@@ -86,21 +86,23 @@ def _stated(lags: Lags | None, names: list[str]) -> tuple[dict[str, int], int]:
     return {}, lags or 0
 
 
-def _marked(frame: pd.DataFrame, lags: Mapping[str, int]) -> Predictors:
+def _marked(
+    frame: pd.DataFrame, lags: Mapping[str, int], notes: Mapping[str, str] | None = None
+) -> Predictors:
     return Predictors(
         frame,
         {name: lag for name, lag in lags.items() if lag and name in frame},
         tuple(name for name in HINDSIGHT if name in frame),
         {name: rule for name, rule in RULES.items() if name in frame},
+        notes=notes or {},
     )
 
 
-def _published(series: Predictors, sheet: pd.DataFrame) -> pd.DataFrame:
+def _published(series: Predictors, sheet: pd.DataFrame) -> dict[str, Floats]:
     """What was known of the series at the close of each of the sheet's periods."""
     calendar, rows = place_rows(sheet.index, "The sheet")
     columns = series.columns_on(calendar)
-    known = {name: one.published(calendar)[rows] for name, one in columns.items()}
-    return pd.DataFrame(known, sheet.index)
+    return {name: one.published(calendar)[rows] for name, one in columns.items()}
 
 
 def _same_series(sheet: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
@@ -108,38 +110,34 @@ def _same_series(sheet: pd.DataFrame, monthly: pd.DataFrame) -> pd.DataFrame:
     shared = monthly[[name for name in sheet if name in monthly]]
     if shared.empty:
         return shared
-    aggregated = _published(_marked(shared, {}), sheet)
+    aggregated = pd.DataFrame(_published(_marked(shared, {}), sheet))
     agrees = np.isclose(aggregated, sheet[list(shared)], rtol=1e-3, atol=1e-6)
     same = (agrees | sheet[list(shared)].isna().to_numpy()).all(axis=0)
     return shared[list(shared.columns[same])]
 
 
-def _built(known: pd.DataFrame, filed: pd.DataFrame) -> pd.DataFrame:
-    """The ratios and spreads of the ``known`` values, for which the sheet has the series."""
-    levels = ["price", "d12", "e12"]
-    series = known.reindex(columns=["lty", "tbl", "baa", "aaa", "corpr", "ltr"])
-    logs, filed_logs = (
-        one.where(one > 0).apply(np.log)
-        for one in (known.reindex(columns=levels), filed.reindex(columns=levels))
-    )
-    earnings_price = logs["e12"] - logs["price"]
+def _built(known: Mapping[str, Floats], filed: pd.DataFrame) -> dict[str, Floats]:
+    """The ratios and spreads of the ``known`` values. Those that lack a series are NaN."""
+    series = defaultdict(lambda: np.full(len(filed), np.nan), known)
+    price, dividends, earnings = (_log(series[name]) for name in ("price", "d12", "e12"))
     columns = {
-        "dp": logs["d12"] - logs["price"],
-        "dy": logs["d12"] - logs["price"].shift(),
-        "ep": earnings_price,
-        "de": logs["d12"] - logs["e12"],
+        "dp": dividends - price,
+        "dy": dividends - np.append(np.nan, price[:-1]),
+        "ep": earnings - price,
+        "de": dividends - earnings,
         "tms": series["lty"] - series["tbl"],
         "dfy": series["baa"] - series["aaa"],
         "dfr": series["corpr"] - series["ltr"],
     }
-    if "ygap" in filed:
+    if {"ygap", "e12"} <= set(filed):
         # It is ep less a bond yield that the file does not list, so only its ep is replaced.
-        columns["ygap"] = filed["ygap"] + (
-            earnings_price - (filed_logs["e12"] - filed_logs["price"])
-        )
-    return pd.DataFrame(
-        {name: values for name, values in columns.items() if set(INGREDIENTS[name]) <= set(filed)}
-    )
+        gap, filed_earnings, filed_price = filed[["ygap", "e12", "price"]].to_numpy().T
+        columns["ygap"] = gap + (columns["ep"] - (_log(filed_earnings) - _log(filed_price)))
+    return columns
+
+
+def _log(levels: Floats) -> Floats:
+    return np.log(np.where(levels > 0, levels, np.nan))
 
 
 def _delay_in_effect(lag: int, months: int) -> str:
@@ -151,10 +149,10 @@ def _delay_in_effect(lag: int, months: int) -> str:
     )
 
 
-def _notes(part: Predictors, remarks: Mapping[str, list[str]]) -> dict[str, str]:
+def _notes(frame: pd.DataFrame, remarks: Mapping[str, list[str]]) -> dict[str, str]:
     """What is said of a series is also said of the columns built from it."""
     notes = {}
-    for name in map(str, part.frame):
+    for name in map(str, frame):
         series = (name, *INGREDIENTS.get(name, ()))
         said = (remark for one in series for remark in remarks.get(one, ()))
         if note := " ".join(dict.fromkeys(filter(None, said))):
