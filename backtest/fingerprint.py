@@ -37,7 +37,7 @@ def is_installed(module: str) -> bool:
         folders, file = spec.submodule_search_locations, spec.origin
     else:
         folders, file = getattr(package, "__path__", None), getattr(package, "__file__", None)
-    return _is_installed_at(next(iter(folders or [file])))
+    return _is_installed_at(next(iter(folders or ()), file))
 
 
 @cache

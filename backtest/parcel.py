@@ -7,7 +7,6 @@ environment variable that the work mentions, and the modules are put together ag
 
 from __future__ import annotations
 
-import builtins
 import dis
 import importlib.util
 import io
@@ -18,14 +17,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, singledispatch
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any, NoReturn
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, cast
 
 import cloudpickle
+from numba.extending import is_jitted
 
+from backtest import unpacking
 from backtest.fingerprint import fingerprint, is_installed, names_in
+from backtest.unpacking import Missing, Refusal
 
 # Code that uses one of these can reach a global, or a module, that it does not mention.
 _FINDS_GLOBALS = {"getattr", "globals", "vars", "eval", "getmembers", "__dict__"}
@@ -40,12 +42,9 @@ _FUNCTION_DETAILS = (
 # These differ harmlessly between the machines of a cluster.
 _UNCHECKED = {"cloudpickle", "numba", "numpy", "pandas", "pyarrow", "scipy"}
 _CACHED_FUNCTION = type(cache(len))
+_DISPATCHING = cast(FunctionType, singledispatch(len)).__code__
 # cloudpickle's list of modules to send by value is one for the whole process.
 _PACKING = threading.Lock()
-
-
-class Refusal(BaseException):
-    """A worker cannot do as the caller would. No ``except Exception`` may take it for a result."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Parcel:
         _, work, classes, installed = pickle.loads(self.content)
         for kind, members in classes:
             # cloudpickle refills a class that has come before, but takes nothing out of it.
-            for name in vars(kind).keys() - members:
+            for name in vars(kind).keys() - members - {"__dict__", "__weakref__"}:
                 delattr(kind, name)
         for one, stamp in installed:
             if _stamp(one) != stamp:
@@ -107,7 +106,7 @@ class _Found:
                     _Packer(io.BytesIO(), self).dump(value)
                 except Exception as error:
                     self.classes = classes
-                    value = _Missing(f"{module.__name__}.{name}", str(error))
+                    value = Missing(f"{module.__name__}.{name}", str(error))
                 self.sent[module][name] = value
 
     def _waiting(self) -> Iterator[tuple[ModuleType, str, Any]]:
@@ -128,10 +127,11 @@ class _Found:
         for module, sent in self.sent.items():
             left = [name for name in vars(module) if not name.startswith("__")]
             reason = "no code mentions it by name"
-            early = {name: _Missing(f"{module.__name__}.{name}", reason) for name in left}
+            early: dict[str, Any]
+            early = {name: Missing(f"{module.__name__}.{name}", reason) for name in left}
             early |= {name: one for name, one in sent.items() if isinstance(one, first)}
-            modules.append(_Call(_fill, module, early))
-        modules += [_Call(_fill, module, sent) for module, sent in self.sent.items()]
+            modules.append(_Call(unpacking.fill, module, early))
+        modules += [_Call(unpacking.fill, module, sent) for module, sent in self.sent.items()]
         classes = [(kind, set(vars(kind))) for kind in self.classes.values()]
         return modules, work, classes, [(one, _stamp(one)) for one in self.installed.values()]
 
@@ -153,7 +153,11 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             details = {name: vars(value)[name] for name in _MODULE_DETAILS if name in vars(value)}
             if "__path__" in details:
                 details["__path__"] = list(value.__path__)
-            return _new_module, (value.__name__, details)
+            return unpacking.new_module, (value.__name__, details)
+        if is_jitted(value) and _own_module(value.py_func.__module__):
+            compiled = pickle.dumps(value) if value.signatures else None
+            options = value.targetoptions | {"locals": value.locals}
+            return unpacking.jitted, (value.py_func, options, compiled)
         if not isinstance(value, type | FunctionType | _CACHED_FUNCTION):
             return super().reducer_override(value)
         if home := _own_module(value.__module__):
@@ -161,7 +165,9 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             if isinstance(value, type):
                 self._found.classes[id(value)] = value
             elif not isinstance(value, FunctionType):
-                return _cached, (value.__wrapped__, value.cache_parameters())
+                return unpacking.cached, (value.__wrapped__, value.cache_parameters())
+            elif value.__code__ is _DISPATCHING:
+                return unpacking.dispatching, (dict(vars(value)["registry"]),)
         elif _is_checked(value):
             self._found.installed[id(value)] = value
         if isinstance(value, FunctionType) and not is_installed(_home_of(value)):
@@ -170,7 +176,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             if (module := _own_module(_home_of(value))) and vars(module) is value.__globals__:
                 details = {name: getattr(value, name) for name in _FUNCTION_DETAILS}
                 state = details, value.__closure__ or ()
-                return _new_function, (value.__code__, module), state, None, None, _finish
+                start = value.__code__, value.__code__.co_filename, module
+                return unpacking.new_function, start, state, None, None, unpacking.finish
         return super().reducer_override(value)
 
 
@@ -227,52 +234,3 @@ class _Call:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe
-
-
-class _Missing:
-    """Stands for a global that did not travel, and stops the work if it is used after all."""
-
-    def __init__(self, name: str, reason: str) -> None:
-        self._message = (
-            f"The global {name} cannot be sent to workers: {reason}. Make it inside the method "
-            "that uses it, or use one worker."
-        )
-
-    def _refuse(self, *arguments: Any, **settings: Any) -> NoReturn:
-        raise Refusal(self._message)
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        self._refuse()
-
-    __call__ = __enter__ = __exit__ = __getitem__ = __iter__ = __next__ = _refuse
-    __bool__ = __eq__ = __float__ = __len__ = __str__ = _refuse
-
-
-def _new_module(name: str, details: dict[str, Any]) -> ModuleType:
-    module = ModuleType(name)
-    vars(module).update(details, __builtins__=builtins)
-    if name != "__main__":
-        sys.modules[name] = module
-    return module
-
-
-def _fill(module: ModuleType, members: dict[str, Any]) -> None:
-    vars(module).update(members)
-
-
-def _new_function(code: CodeType, module: ModuleType) -> FunctionType:
-    return FunctionType(code, vars(module), None, None, tuple(CellType() for _ in code.co_freevars))
-
-
-def _finish(function: FunctionType, state: tuple[dict[str, Any], tuple[CellType, ...]]) -> None:
-    for name, value in state[0].items():
-        setattr(function, name, value)
-    for cell, source in zip(function.__closure__ or (), state[1], strict=True):
-        with suppress(ValueError):
-            cell.cell_contents = source.cell_contents
-
-
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
-    return lru_cache(**parameters)(function)

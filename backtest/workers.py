@@ -16,7 +16,8 @@ from typing import Any, TypeVar
 
 from backtest.errors import BacktestError, PluginError, SettingsError, require
 from backtest.fingerprint import is_installed
-from backtest.parcel import Parcel, Refusal
+from backtest.parcel import Parcel
+from backtest.unpacking import Refusal
 
 Part = TypeVar("Part")
 Done = TypeVar("Done")

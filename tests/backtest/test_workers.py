@@ -126,6 +126,50 @@ def test_workers_run_what_the_caller_has_now(workers, mine, monkeypatch, answer,
     assert mine.Mine().size(0) == answer
 
 
+ODD = """
+import collections, functools, typing
+import numba
+from backtest.arrays import kernel
+
+SIZE = 1
+Pair = collections.namedtuple("Pair", "low high")
+
+class Slotted(typing.Generic[typing.TypeVar("T")]):
+    __slots__ = ("size",)
+
+    def __init__(self):
+        super().__init__()
+        self.size = SIZE
+
+@functools.singledispatch
+def by_type(x):
+    return 0
+
+by_type.register(int, lambda x: SIZE)
+compiled = numba.njit(lambda: SIZE)
+rounded = numba.njit("float32(float32)")(lambda x: x)
+
+@kernel
+def ours():
+    return 7
+
+def sizes(part):
+    return Pair(0, SIZE).high, Slotted().size, by_type(part), compiled(), rounded(0.1) == 0.1
+
+def was_cached(part):
+    return ours() == 7 and bool(ours._compiled.stats.cache_hits)
+"""
+
+
+def test_less_usual_definitions_travel_too(workers, mine):
+    Path("by_name.py").write_text(ODD)
+    odd = importlib.reload(sys.modules["by_name"])
+    for odd.SIZE in (1, 2):
+        assert on(workers, odd.sizes) == [(*[odd.SIZE] * 4, False)] * 4
+    assert not odd.was_cached(0)
+    assert on(workers, odd.was_cached) == [True] * 4
+
+
 def test_a_variable_that_the_caller_unsets_is_unset(workers, mine, monkeypatch):
     monkeypatch.setenv("MY_SIZE", "2")
     assert on(workers, mine.Mine().size) == [3] * 4
