@@ -1,4 +1,4 @@
-"""The historical mean. It is defined in ``backtest``, which scores every signal against it."""
+"""The historical mean. It is defined in ``backtest``, where it is the default rival."""
 
 from backtest.extending import HistoricalMean
 

@@ -94,7 +94,7 @@ class Combination(PathSignal):
         return ForecastPath(first, mean, variance, None, details, self._fallbacks(paths))
 
     def _fallbacks(self, paths: list[ForecastPath]) -> dict[int, str]:
-        """Each reason once a period, under the first signal that gave it."""
+        """List each fallback reason once a period, under the first signal that gave it."""
         givers: dict[tuple[int, str], list[str]] = {}
         for member, path in zip(self.signals, paths, strict=True):
             name = describe(member) if path.fallbacks else ""
@@ -135,7 +135,7 @@ class Combination(PathSignal):
         def empty() -> Errors:
             return Errors.empty(first, history.layout.calendar.length + 1, *by_row.shape[1:])
 
-        # A stretch of rows is a whole run, which starts from nothing.
+        # Several rows at once are a whole run, so no earlier losses are carried in.
         errors = empty() if len(by_row) > 1 else history.state((Errors, self), empty)
         errors.made[first : first + len(by_row)] = by_row
         actual = np.array(targets(history, self.target, self.horizon, errors.scored[0]), order="C")

@@ -72,5 +72,5 @@ def bounds_of(bounds: Bounds, assets: Sequence[str]) -> tuple[Floats, Floats]:
 
 
 def assets_seen(forecasts: ForecastPath, history: History) -> tuple[str, ...]:
-    """What a rule's weights are for: the assets, or the one portfolio that is forecast."""
+    """The names that a rule's weights refer to: the assets, or the portfolio that is forecast."""
     return history.assets if forecasts.portfolio is None else ("portfolio",)

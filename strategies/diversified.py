@@ -1,4 +1,4 @@
-"""Portfolios of several assets that need no forecast: the baselines to beat."""
+"""Portfolios of several assets that need no forecast, for use as benchmarks."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from backtest.extending import (
     require_plugin,
 )
 from strategies.bounds import Bounds, bounds_of, checked_bounds
-from strategies.programme import Limits, solve_path
+from strategies.quadratic import Limits, solve_path
 
 
 @frozen
@@ -34,7 +34,7 @@ class EqualWeight(PathStrategy):
 class MinimumVariance(PathStrategy):
     """The fully invested portfolio with the least variance, within ``bounds``.
 
-    They are one (lowest, highest) pair for all assets, or a dict of pairs. While the bounds of the
+    ``bounds`` is one (lowest, highest) pair for all assets, or a dict of pairs. While those of the
     assets that have begun to trade do not add up to one, the rest stays in bills.
     """
 
@@ -58,6 +58,6 @@ class MinimumVariance(PathStrategy):
             estimates = self.variance.variance_path(history, first)
         else:
             estimates = np.asarray(ask_variance(self.variance, history))
-        risks = estimates.reshape(-1, len(assets), len(assets))
+        risks = np.asarray(estimates, dtype=float).reshape(-1, len(assets), len(assets))
         limits = Limits(lowest, highest, 1.0, 1.0, False)
         return solve_path(np.zeros(risks.shape[:2]), risks, limits, assets)

@@ -1,4 +1,4 @@
-"""Passive holdings. They are defined in ``backtest``, which scores every strategy against one."""
+"""The benchmarks. They are defined in ``backtest``, which compares every strategy with one."""
 
 from backtest.extending import BuyAndHold, ConstantWeights
 

@@ -1,4 +1,4 @@
-"""Things that are done every few months."""
+"""The schedule of trades and refits that happen every few months."""
 
 from backtest.extending import Calendar, Flags, Ints
 

@@ -1,17 +1,17 @@
-"""Two answers to persistent predictors whose shocks move with returns."""
+"""Stambaugh's bias and the IVX test, for persistent predictors whose shocks move with returns."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from backtest.arrays import Flags, Floats
-from backtest.insample.sample import Sample
-from backtest.statistics.least_squares import moving_sums, sums_ahead, throughout
+from backtest.insample.sample import FullSample
+from backtest.statistics.least_squares import coefficients_of, moving_sums, sums_ahead, throughout
 
 _IVX_EXPONENT = 0.95
 
 
-def stambaugh_bias(sample: Sample, chosen: Flags) -> Floats:
+def stambaugh_bias(sample: FullSample, chosen: Flags) -> Floats:
     """The bias of each least-squares slope to order 1/n, if the predictors follow a VAR(1).
 
     For one predictor and one period it is Stambaugh's (1999) -(1 + 3 rho) cov(u, v) / (n var(v)).
@@ -25,7 +25,7 @@ def stambaugh_bias(sample: Sample, chosen: Flags) -> Floats:
     before = x[rows] - x[rows].mean(axis=0)
     after = np.column_stack([x[rows + 1], sample.single[rows]])
     after -= after.mean(axis=0)
-    slopes = np.linalg.lstsq(before, after)[0]
+    slopes = coefficients_of(before, after)
     covariance = np.cov(after - before @ slopes, rowvar=False)
     transition = slopes[:, :width].T
     # The formula needs a stationary predictor, and is continuous as its root nears one.
@@ -39,7 +39,7 @@ def stambaugh_bias(sample: Sample, chosen: Flags) -> Floats:
         weight = sum(root**lead for lead in leads)
         total += (weight * np.linalg.inv(identity - root * transition)).real
     variance = solve_discrete_lyapunov(transition, covariance[:width, :width])
-    bias = np.linalg.lstsq(variance, total @ covariance[:width, width])[0]
+    bias = coefficients_of(variance, total @ covariance[:width, width])
     return np.asarray(-bias / _effective_length(chosen, float(np.abs(roots).max())))
 
 
@@ -55,7 +55,7 @@ def _effective_length(chosen: Flags, root: float) -> float:
     return count * neighbours(np.ones(count)) / neighbours(chosen.astype(float))
 
 
-def ivx(sample: Sample, chosen: Flags) -> tuple[Floats, Floats]:
+def ivx(sample: FullSample, chosen: Flags) -> tuple[Floats, Floats]:
     """Kostakis, Magdalinos and Stamatogiannis's (2015) slopes and their covariance.
 
     The instrument is the predictor's own changes, summed with slowly fading weights. At any
@@ -86,7 +86,7 @@ def ivx(sample: Sample, chosen: Flags) -> tuple[Floats, Floats]:
     return inverse @ z.T @ (outcome - outcome.mean()), inverse @ middle @ inverse.T
 
 
-def _explained_by_shocks(sample: Sample, covered: Flags, errors: Floats) -> float:
+def _explained_by_shocks(sample: FullSample, covered: Flags, errors: Floats) -> float:
     """The part of the return's variance that goes with the predictors' long-run shocks."""
     levels = sample.x + sample.centres / sample.scales
     rows = np.flatnonzero(covered[:-1] & np.isfinite(levels[1:]).all(axis=1))
@@ -99,5 +99,5 @@ def _explained_by_shocks(sample: Sample, covered: Flags, errors: Floats) -> floa
         (1 - lag / (lags + 1)) * errors[: len(errors) - lag] @ shocks[lag:]
         for lag in range(lags + 1)
     )
-    weights = np.linalg.lstsq(sums @ sums.T / (lags + 1), with_errors)[0]
+    weights = coefficients_of(sums @ sums.T / (lags + 1), with_errors)
     return float(weights.dot(with_errors)) / len(rows)

@@ -15,9 +15,9 @@ from backtest.data.dataset import Dataset
 from backtest.errors import DataError, SettingsError, require, require_count, unknown_name
 from backtest.insample.fit import Fit
 from backtest.insample.persistence import ivx, stambaugh_bias
-from backtest.insample.sample import Columns, Sample, Spans, Variable, Variables, earned_within
+from backtest.insample.sample import FullSample, Lookup, Spans, Variable, Variables, earned_within
 from backtest.insample.wild import null_t_ratios
-from backtest.statistics.least_squares import LeastSquares, require_identified
+from backtest.statistics.least_squares import LeastSquares, coefficients_of, require_identified
 from backtest.statistics.p_values import require_draws, share_as_high
 from backtest.statistics.significance import overlap_lags
 
@@ -57,10 +57,10 @@ def regression(
     require_count("horizon", horizon)
     require_draws(draws, seed, least=0)
     require(regime is not None or not joint, "A switching regression needs a regime.")
-    columns = Columns(data)
+    columns = Lookup(data)
     allowed = earned_within(data.calendar, start, end, exclude)
     outcomes = columns.outcomes(target, horizon, asset)
-    sample = Sample.of(columns, predictors, controls, regime, outcomes, horizon, allowed)
+    sample = FullSample.of(columns, predictors, controls, regime, outcomes, horizon, allowed)
     if newey_west is None:
         newey_west = max(data.calendar.periods_in(NEWEY_WEST_MONTHS), overlap_lags(horizon))
     require_count("newey_west", newey_west, least=0)
@@ -94,7 +94,7 @@ def channels(
     ``dividends`` for the second. Both fits control for today's ratio. Settings are those of
     ``regression``.
     """
-    columns, index = Columns(data), data.calendar.index
+    columns, index = Lookup(data), data.calendar.index
     paid = columns.one(dividends)
     if (paid <= 0).any():
         raise DataError(
@@ -114,7 +114,7 @@ def channels(
     return fits
 
 
-def _signs(signs: int | Mapping[str, int], sample: Sample) -> list[int]:
+def _signs(signs: int | Mapping[str, int], sample: FullSample) -> list[int]:
     if not isinstance(signs, Mapping):
         signs = dict.fromkeys(sample.names[: sample.predictors], signs)
     for name, sign in signs.items():
@@ -129,7 +129,7 @@ class _Model:
 
     def __init__(
         self,
-        sample: Sample,
+        sample: FullSample,
         signs: list[int],
         standardize: bool,
         joint: bool,
@@ -240,7 +240,7 @@ class _Model:
         offsets = self.sample.centres[self.variables] / scales
         count = len(self.constants)
         units = np.diag([*np.ones(count), *1 / scales])
-        # Where a slope is active is a sum of constants, and its centring moves those.
-        moved = np.linalg.lstsq(self.constants.T[rows], self.active.T[rows])[0]
+        # Each slope's periods are a sum of the constant terms, so centring shifts those terms.
+        moved = coefficients_of(self.constants.T[rows], self.active.T[rows])
         units[:count, count:] = -offsets * moved
         return units

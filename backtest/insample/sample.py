@@ -17,14 +17,14 @@ from backtest.data.values import on_calendar
 from backtest.errors import DataError, require, unknown_name
 from backtest.plugins.history import History
 from backtest.plugins.pairs import MAX_STATES, targets
-from backtest.statistics.least_squares import sums_ahead, throughout
+from backtest.statistics.least_squares import coefficients_of, sums_ahead, throughout
 
 Variable: TypeAlias = "str | pd.Series[Any]"
 Variables: TypeAlias = "Variable | pd.DataFrame | Sequence[Variable] | Mapping[str, Variable]"
 Spans: TypeAlias = Iterable[tuple[Date, Date]]
 
 
-class Columns:
+class Lookup:
     """Finds a variable's value at each close. Names may be those of hindsight columns."""
 
     def __init__(self, data: Dataset) -> None:
@@ -57,7 +57,7 @@ class Columns:
         return states_on(self.calendar, regime)
 
     def outcomes(self, target: Variable, horizon: int, asset: str | None) -> tuple[Floats, Floats]:
-        """What follows each close, over one period and over ``horizon``."""
+        """The target's value after each close, over one period and over ``horizon``."""
         single, whole = np.full((2, self.calendar.length), np.nan)
         if isinstance(target, str) and target in ("log", "simple"):
             assets = self._history.assets
@@ -122,7 +122,7 @@ def earned_within(
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class FullSample:
     """A row for each close from the first that is used to the last that an outcome needs.
 
     ``x`` holds the predictors and then the controls, less ``centres`` and over ``scales``.
@@ -144,14 +144,14 @@ class Sample:
     @classmethod
     def of(
         cls,
-        columns: Columns,
+        columns: Lookup,
         predictors: Variables,
         controls: Variables,
         regime: Variable | None,
         outcomes: tuple[Floats, Floats],
         horizon: int,
         allowed: Flags,
-    ) -> Sample:
+    ) -> FullSample:
         named = columns.many(predictors)
         require(named, "A predictive regression needs at least one predictor.")
         names, values = zip(*named, *columns.many(controls), strict=True)
@@ -185,5 +185,5 @@ class Sample:
         design = np.column_stack([np.ones(len(chosen)), regressors])[covered]
         residuals = np.zeros(len(chosen))
         single = self.single[covered]
-        residuals[covered] = single - design @ np.linalg.lstsq(design, single)[0]
+        residuals[covered] = single - design @ coefficients_of(design, single)
         return residuals

@@ -8,14 +8,14 @@ import numpy as np
 
 from backtest.arrays import Flags, Floats
 from backtest.insample.autoregression import Autoregressions
-from backtest.insample.sample import Sample
+from backtest.insample.sample import FullSample
 from backtest.statistics.least_squares import LeastSquares, sums_ahead
 
 _VALUES_AT_ONCE = 100_000
 
 
 def null_t_ratios(
-    sample: Sample,
+    sample: FullSample,
     chosen: Flags,
     design: Callable[[Floats], Floats],
     t_ratios: Callable[[LeastSquares], Floats],

@@ -21,6 +21,7 @@ from backtest.data.derive import Formula, changed, evaluate_formula
 from backtest.data.panel import Panel
 from backtest.errors import DataError, SettingsError, unknown_name
 from backtest.plugins.history import History
+from backtest.statistics.least_squares import coefficients_of
 
 _RESPONSE_MONTHS = 12
 _PERIODS_PER_COEFFICIENT = 8
@@ -151,7 +152,7 @@ def _response(values: Floats, surprises: Floats, longest: int) -> tuple[float, F
         return 0.0, np.empty(0)
     left = np.maximum(left / left[0], 1e-20)
     kept = int(np.argmin(count * np.log(left) + np.arange(terms + 1) * math.log(count)))
-    root, *impacts = np.linalg.lstsq(triangle[: kept + 1, : kept + 1], triangle[: kept + 1, -1])[0]
+    root, *impacts = coefficients_of(triangle[: kept + 1, : kept + 1], triangle[: kept + 1, -1])
     # Kendall's bias of the root comes only from the shocks that returns do not explain.
     return float(np.clip(root + left[kept] * (1 + 3 * root) / count, -1, 1)), np.array(impacts)
 

@@ -1,7 +1,4 @@
-"""Least squares with errors that allow for heteroskedasticity and serial correlation.
-
-Rows outside a sample are kept as zeros, so that a lag always means the same distance in time.
-"""
+"""Least squares on a whole sample, with errors that allow for serial correlation."""
 
 from __future__ import annotations
 
@@ -14,11 +11,20 @@ from backtest.arrays import Flags, Floats
 from backtest.errors import DataError
 
 
+def coefficients_of(design: Floats, outcome: Floats, cutoff: float | None = None) -> Floats:
+    """The least-squares coefficients of each column of ``outcome``. ``design`` is rows by terms.
+
+    Directions smaller than ``cutoff`` times the largest are ignored; by default, those of rounding.
+    """
+    return np.asarray(np.linalg.lstsq(design, outcome, rcond=cutoff)[0], dtype=float)
+
+
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
     """One fit, or one for each entry of a leading axis.
 
-    ``influence`` (terms by rows) is the weight of each outcome in each coefficient.
+    ``influence`` (terms by rows) is the weight of each outcome in each coefficient. Rows outside
+    the sample are kept as zeros, so that a lag always means the same distance in time.
     """
 
     coefficients: Floats

@@ -11,7 +11,7 @@ from backtest.arrays import Floats, Ints, lean_kernel
 POOLED = 0
 NO_STATE = -1
 EXPANDING = 0
-# Removing rows cancels digits. Rebuild before more than four are lost, and now and then anyway.
+# Removing rows loses digits, so moments are rebuilt periodically and before four digits are lost.
 _SHRINKAGE_LIMIT = 1e-4
 _WINDOWS_BETWEEN_REBUILDS = 8
 

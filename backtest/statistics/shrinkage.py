@@ -45,9 +45,9 @@ def shrink(
 
 @kernel
 def _best_share(matrix: Floats, sample: Floats, sd: Floats, average: float) -> float:
-    """The noise in the covariances, less what the target shares of it, over their distance.
+    """The best share: the noise that the target lacks, over the sample's distance from it.
 
-    Its double sums over assets factor into products of single ones, so a period costs O(assets).
+    The double sums over assets factor into products of single ones, so a period costs O(assets).
     """
     periods, count = sample.shape
     mean = np.zeros(count)

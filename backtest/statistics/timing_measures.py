@@ -80,8 +80,8 @@ def direction_calls(called_up: Flags, went_up: Flags) -> dict[str, float]:
     }
 
 
-def cost_per_switch(active: float, passive: float, switches: float) -> float:
+def cost_per_switch(wealth: float, benchmark: float, switches: float) -> float:
     """The share of wealth to lose at each switch that makes the two final wealths equal."""
-    if not (switches and active > 0 and passive > 0):
+    if not (switches and wealth > 0 and benchmark > 0):
         return math.nan
-    return -math.expm1(math.log(passive / active) / switches)
+    return -math.expm1(math.log(benchmark / wealth) / switches)

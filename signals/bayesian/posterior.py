@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.extending import Floats, Ints, Moments, lean_kernel
-from signals.regression.least_squares import USED
+from backtest.extending import USED, Floats, Ints, Moments, lean_kernel
 
 # Entries of ``Posterior.counts``, then of ``Posterior.numbers``.
 LAYER, COORDINATES, NODES, STATED, LONE, LOWEST, HIGHEST, SEARCHED = range(8)

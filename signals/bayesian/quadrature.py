@@ -88,7 +88,7 @@ def _normalise(post: Posterior) -> None:
 
 @lean_kernel
 def log_density(post: Posterior, precision: float) -> float:
-    """Of the log precision, with the coefficients integrated out, up to a constant."""
+    """The log density of the log precision, up to a constant, with coefficients integrated out."""
     value = post.numbers[SHAPE] * math.log(precision) - post.numbers[RATE] * precision
     for i in range(post.counts[COORDINATES]):
         _, variance = given_precision(post, i, precision)

@@ -7,7 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.extending import EXPANDING, POOLED, Flags, Floats, lean_kernel, slide
+from backtest.extending import (
+    ABSENT,
+    EXPANDING,
+    POOLED,
+    USED,
+    Flags,
+    Floats,
+    lean_kernel,
+    rounding_noise,
+    slide,
+    solve_slopes,
+)
 from signals.bayesian.posterior import (
     COORDINATES,
     HIGHEST,
@@ -25,21 +36,11 @@ from signals.bayesian.posterior import (
 )
 from signals.bayesian.quadrant import integrate_far_quadrant, integrate_quadrant
 from signals.bayesian.quadrature import integrate_free, place_even_nodes, place_few_nodes
-from signals.regression.least_squares import ABSENT, USED, slopes
-from signals.regression.model import (
-    DROPPED,
-    MISSING,
-    POOLED_STATES,
-    USED_MEAN,
-    Fits,
-    Sample,
-    choose_layer,
-    rounding_noise,
-)
+from signals.model import DROPPED, MISSING, POOLED_STATES, USED_MEAN, Fits, FitSample, choose_layer
 
 LEAST_MASS = 0.05
 """A stated prior is set aside when less of its posterior than this meets the restriction."""
-# Flags of our own, clear of those that all regressions share.
+# These flags use bits that the flags shared by all regressions leave free.
 MOSTLY_NEGATIVE, INCOMPLETE, FLAT = 1 << 16, 1 << 17, 1 << 18
 
 
@@ -56,7 +57,7 @@ class Uncertainty(NamedTuple):
 
 @lean_kernel
 def advance(
-    sample: Sample,
+    sample: FitSample,
     fits: Fits,
     uncertainty: Uncertainty,
     belief: Belief,
@@ -95,7 +96,7 @@ def advance(
 
 
 @lean_kernel
-def _prepare(sample: Sample, fits: Fits, belief: Belief, post: Posterior, step: int) -> bool:
+def _prepare(sample: FitSample, fits: Fits, belief: Belief, post: Posterior, step: int) -> bool:
     """Choose the pairs, the predictors and the prior. Says whether there is a posterior."""
     moments, rows, states = sample.moments, sample.rows, sample.states
     origin, count = sample.first + step, len(post.parts)
@@ -105,7 +106,7 @@ def _prepare(sample: Sample, fits: Fits, belief: Belief, post: Posterior, step: 
     while layer >= 0:
         for i in range(count):
             post.parts[i] = USED if math.isfinite(rows[origin, i]) else ABSENT
-        explained = slopes(moments, layer, post.parts, post.factors)
+        explained = solve_slopes(moments, layer, post.parts, post.factors)
         used, losses = 0, 0
         for i in range(count):
             used += post.parts[i] == USED
@@ -133,13 +134,13 @@ def _prepare(sample: Sample, fits: Fits, belief: Belief, post: Posterior, step: 
 
 
 @lean_kernel
-def _first_row(sample: Sample, origin: int) -> int:
+def _first_row(sample: FitSample, origin: int) -> int:
     expanding = sample.window == EXPANDING
     return 0 if expanding else max(origin - sample.horizon + 1 - sample.window, 0)
 
 
 @lean_kernel
-def _is_seen(sample: Sample, post: Posterior, origin: int, row: int) -> bool:
+def _is_seen(sample: FitSample, post: Posterior, origin: int, row: int) -> bool:
     """Whether a row of the window is one of the fit's pairs, or one still awaiting its target."""
     layer, count = post.counts[LAYER], len(post.parts)
     total = sample.rows[row, count] if row <= origin - sample.horizon else 0.0
@@ -150,15 +151,15 @@ def _is_seen(sample: Sample, post: Posterior, origin: int, row: int) -> bool:
 
 
 @lean_kernel
-def mark_seen(sample: Sample, post: Posterior, origin: int, seen: Flags) -> None:
+def mark_seen(sample: FitSample, post: Posterior, origin: int, seen: Flags) -> None:
     """Mark the rows at which the premium must not be negative."""
     for row in range(_first_row(sample, origin), origin + 1):
         seen[row] = _is_seen(sample, post, origin, row)
 
 
 @lean_kernel
-def _find_extremes(sample: Sample, post: Posterior, origin: int) -> None:
-    """Go on from the last search while its extremes are still in the sample."""
+def _find_extremes(sample: FitSample, post: Posterior, origin: int) -> None:
+    """Find the predictor's extremes, resuming the last search if its rows are still in use."""
     counts, rows, start = post.counts, sample.rows, _first_row(sample, origin)
     lone = 0
     while post.parts[lone] != USED:
@@ -180,7 +181,7 @@ def _find_extremes(sample: Sample, post: Posterior, origin: int) -> None:
 
 
 @lean_kernel
-def _restrict_exactly(sample: Sample, post: Posterior) -> None:
+def _restrict_exactly(sample: FitSample, post: Posterior) -> None:
     lone = post.counts[LONE]
     mean = sample.moments.mean[post.counts[LAYER], lone]
     low = sample.rows[post.counts[LOWEST], lone] - mean
@@ -192,7 +193,7 @@ def _restrict_exactly(sample: Sample, post: Posterior) -> None:
 
 @lean_kernel
 def _record(
-    sample: Sample, fits: Fits, uncertainty: Uncertainty, post: Posterior, step: int
+    sample: FitSample, fits: Fits, uncertainty: Uncertainty, post: Posterior, step: int
 ) -> None:
     count, moments = len(post.parts), sample.moments
     for row in range(count + 1):

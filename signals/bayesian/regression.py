@@ -5,23 +5,28 @@ from __future__ import annotations
 import math
 from dataclasses import KW_ONLY
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from backtest import Dataset, History
+from backtest import DataError, Dataset, History
 from backtest.extending import (
     Date,
     Floats,
     ForecastPath,
+    Span,
     Target,
+    forecasts_between,
+    fresh,
     frozen,
+    histories,
     require,
     require_choice,
     require_count,
+    unknown_name,
 )
-from signals.bayesian.posterior import Belief, Posterior
+from signals.bayesian.posterior import TODAY, Belief, Posterior
 from signals.bayesian.recursion import (
     FLAT,
     INCOMPLETE,
@@ -32,11 +37,10 @@ from signals.bayesian.recursion import (
 )
 from signals.bayesian.restriction import Restriction
 from signals.bayesian.sampler import restrict
+from signals.bayesian.views import CoefficientDensity, CoefficientPath
+from signals.model import USED_MEAN, WAITING, Fits, FitSample, PredictiveModel
 from signals.prior import Prior, PriorSource, last_month
-from signals.regression.model import Fits, PredictiveModel, Sample
-
-if TYPE_CHECKING:
-    from signals.bayesian.views import CoefficientDensity, CoefficientPath
+from signals.regimes.base import regime_states
 
 _REASONS = {
     FLAT: "the returns do not vary",
@@ -97,7 +101,7 @@ class BayesianRegression(PredictiveModel):
             self.store(scaled_through=last_month(self.scaled_through))
 
     def fit(
-        self, sample: Sample, fits: Fits, names: list[str], history: History
+        self, sample: FitSample, fits: Fits, names: list[str], history: History
     ) -> dict[str, Floats]:
         belief = self._belief(sample, names, history)
         uncertainty, post = Uncertainty.like(fits), Posterior.empty(len(names))
@@ -144,19 +148,44 @@ class BayesianRegression(PredictiveModel):
         asset: str | None = None,
     ) -> CoefficientPath:
         """Each coefficient's posterior mean and standard deviation, by the period forecast."""
-        from signals.bayesian.views import coefficient_path
-
-        return coefficient_path(self, data, start, end, asset)
+        path = forecasts_between(self, data, start, end)
+        chosen = data.assets[_asset_number(data, asset)]
+        details = pd.DataFrame(dict(path.details), data.calendar.index[path.first : path.stop])
+        opening = f"{chosen}: " * (len(data.assets) > 1)
+        names = [
+            name[len(opening) + 3 : -1] for name in path.details if name.startswith(f"{opening}sd(")
+        ]
+        return CoefficientPath(
+            details[[opening + name for name in names]].set_axis(names, axis=1),
+            details[[f"{opening}sd({name})" for name in names]].set_axis(names, axis=1),
+        )
 
     def density(
         self, data: Dataset, date: Date | None = None, *, asset: str | None = None
     ) -> CoefficientDensity:
         """The posterior behind the forecast for ``date``; by default, the period after the data."""
-        from signals.bayesian.views import coefficient_density
+        from signals.bayesian.marginals import marginals  # it loads scipy.stats, which is slow
 
-        return coefficient_density(self, data, date, asset)
+        calendar = Span.of(data, None, None).calendar
+        row = len(data) if date is None else calendar.first_row(date)
+        if not 0 < row <= len(data):
+            raise DataError(f"The data ({calendar}) give no forecast for {date}.")
+        signal, period, history = fresh(self), calendar.period(row), next(histories(data, row))
+        states = None if signal.regime is None else regime_states(signal.regime, history)
+        estimate = signal.estimate_asset(history, row, _asset_number(data, asset), states)
+        flags = int(estimate.fits.flags[0])
+        if flags & (WAITING | USED_MEAN):
+            why = signal.reason(flags) or "there are too few pairs yet"
+            raise DataError(f"There is no posterior for {period}: {why}.")
+        sample, post = history.state((Posterior, signal), list[Any])
+        premia = Restriction(sample).premia(post, row) if signal.positive else None
+        rows = {name: i for i, name in enumerate(["intercept", *estimate.names])} | {
+            "premium": TODAY
+        }
+        curves = marginals(post, premia, rows, int(signal.seed))
+        return CoefficientDensity(period, curves, signal.reason(flags) or None)
 
-    def _belief(self, sample: Sample, names: list[str], history: History) -> Belief:
+    def _belief(self, sample: FitSample, names: list[str], history: History) -> Belief:
         prior = history.state((Prior, self, len(names)), lambda: self._prior(names, history))
         frozen, frozen_from = self._frozen_scales(sample, history)
         return Belief(
@@ -176,7 +205,7 @@ class BayesianRegression(PredictiveModel):
         )
         return self.prior.prior(names, months=months, target=self.target)
 
-    def _frozen_scales(self, sample: Sample, history: History) -> tuple[Floats, int]:
+    def _frozen_scales(self, sample: FitSample, history: History) -> tuple[Floats, int]:
         """The standard deviations of the pairs known at ``scaled_through``, and the row after."""
         never = np.empty(0), len(sample.rows)
         if self.scaled_through is None:
@@ -193,3 +222,12 @@ class BayesianRegression(PredictiveModel):
             "predictors and returns by. Choose a later date.",
         )
         return (pairs - pairs[0]).std(axis=0, ddof=1), origin
+
+
+def _asset_number(data: Dataset, asset: str | None) -> int:
+    if asset is None:
+        require(len(data.assets) == 1, f"Choose an asset, as in asset={data.assets[0]!r}.")
+        return 0
+    if asset not in data.assets:
+        raise DataError(unknown_name("asset", asset, data.assets))
+    return data.assets.index(asset)

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from backtest.extending import Flags, Floats, Ints
+from backtest.extending import USED, Flags, Floats, Ints
 from signals.bayesian.posterior import COORDINATES, LAYER, LEVEL, Posterior
 from signals.bayesian.recursion import mark_seen
-from signals.regression.least_squares import USED
-from signals.regression.model import Sample
+from signals.model import FitSample
 
 # With more predictors most rows are vertices, and finding them costs more than it saves.
 _MOST_HULL_DIMENSIONS = 4
 
 
 class Restriction:
-    """Only the vertices of the predictors' convex hull bind. The hull is kept while it holds."""
+    """Only the vertices of the predictors' convex hull bind. The hull is reused while valid."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: FitSample) -> None:
         self._sample = sample
         self._columns: list[int] = []
         self._enclosed: Flags = np.zeros(len(sample.rows), bool)

@@ -9,27 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from backtest import Chart, DataError, Dataset
-from backtest.extending import (
-    Date,
-    Span,
-    forecasts_between,
-    fresh,
-    histories,
-    require,
-    style,
-    unknown_name,
-)
-from signals.bayesian.marginals import marginals
-from signals.bayesian.posterior import TODAY, Posterior
-from signals.bayesian.restriction import Restriction
-from signals.regimes.base import regime_states
-from signals.regression.model import USED_MEAN, WAITING
+from backtest import Chart
+from backtest.extending import style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from signals.bayesian.regression import BayesianRegression
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,56 +44,6 @@ class CoefficientDensity:
 
     def plot(self) -> Figure:
         return density_chart(f"Posterior density for {self.date}", {"": self}).figure()
-
-
-def coefficient_path(
-    signal: BayesianRegression,
-    data: Dataset,
-    start: Date | None,
-    end: Date | None,
-    asset: str | None,
-) -> CoefficientPath:
-    path = forecasts_between(signal, data, start, end)
-    chosen = data.assets[_asset_number(data, asset)]
-    details = pd.DataFrame(dict(path.details), data.calendar.index[path.first : path.stop])
-    opening = f"{chosen}: " * (len(data.assets) > 1)
-    names = [
-        name[len(opening) + 3 : -1] for name in path.details if name.startswith(f"{opening}sd(")
-    ]
-    return CoefficientPath(
-        details[[opening + name for name in names]].set_axis(names, axis=1),
-        details[[f"{opening}sd({name})" for name in names]].set_axis(names, axis=1),
-    )
-
-
-def coefficient_density(
-    signal: BayesianRegression, data: Dataset, date: Date | None, asset: str | None
-) -> CoefficientDensity:
-    calendar = Span.of(data, None, None).calendar
-    row = len(data) if date is None else calendar.first_row(date)
-    if not 0 < row <= len(data):
-        raise DataError(f"The data ({calendar}) give no forecast for {date}.")
-    signal, period, history = fresh(signal), calendar.period(row), next(histories(data, row))
-    states = None if signal.regime is None else regime_states(signal.regime, history)
-    estimate = signal.estimate_asset(history, row, _asset_number(data, asset), states)
-    flags = int(estimate.fits.flags[0])
-    if flags & (WAITING | USED_MEAN):
-        why = signal.reason(flags) or "there are too few pairs yet"
-        raise DataError(f"There is no posterior for {period}: {why}.")
-    sample, post = history.state((Posterior, signal), list[Any])
-    premia = Restriction(sample).premia(post, row) if signal.positive else None
-    rows = {name: i for i, name in enumerate(["intercept", *estimate.names])} | {"premium": TODAY}
-    curves = marginals(post, premia, rows, int(signal.seed))
-    return CoefficientDensity(period, curves, signal.reason(flags) or None)
-
-
-def _asset_number(data: Dataset, asset: str | None) -> int:
-    if asset is None:
-        require(len(data.assets) == 1, f"Choose an asset, as in asset={data.assets[0]!r}.")
-        return 0
-    if asset not in data.assets:
-        raise DataError(unknown_name("asset", asset, data.assets))
-    return data.assets.index(asset)
 
 
 def path_chart(title: str, paths: Mapping[str, CoefficientPath], note: str = "") -> Chart:

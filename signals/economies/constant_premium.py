@@ -47,7 +47,7 @@ class ConstantPremiumSolution(LearningSolution):
         return np.asarray(1 + self.discount * self.next_gain(gain) / (1 - self.discount))
 
     def price_of_risk(self, gain: Floats) -> Floats:
-        """That of the one lognormal discount factor which prices both the bill and the market."""
+        """The price of risk in the lognormal discount factor that prices the bill and market."""
         risk = self.exposure(gain) * np.sqrt(1 + gain) * self.volatility
         return np.asarray((self.premium / risk + risk / 2) / self.volatility)
 

@@ -15,7 +15,7 @@ from backtest import Dataset, SettingsError
 from backtest.extending import Floats, require, require_choice, require_count
 from signals.economies.parameters import check_parameters, search_ranges
 from signals.economies.recalibration import Training, best_fit
-from signals.economies.sample import Sample
+from signals.economies.sample import Simulation
 from signals.economies.solution import Solution
 from signals.economies.summaries import ModelRegression, least_squares, sample_moments
 from signals.prior import TARGETS, Prior, as_names, last_month
@@ -66,7 +66,7 @@ class Economy(ABC):
         The hindsight columns ``expected_excess`` and ``excess_variance`` hold the true mean and
         variance of the next period's simple excess return.
         """
-        sample = Sample.draw(self.solve(months), years, months, seed)
+        sample = Simulation.draw(self.solve(months), years, months, seed)
         return sample.dataset(source=f"simulated from {self!r}, seed {seed}")
 
     def samples(
@@ -138,7 +138,7 @@ class Economy(ABC):
         """
         sample, ranges = Training(training), search_ranges(self)
         require(ranges, f"{type(self).__name__} has no parameters to fit to returns and dp.")
-        self._measured(sample)  # so that a refusal is not taken for a failed trial
+        self._measured(sample)  # raises now, where it cannot pass for a failed trial
 
         def solve(values: Floats) -> Solution:
             return self._fitted(values, sample)._solve(self._period(12))  # not worth caching
@@ -169,7 +169,7 @@ def _solved(economy: Economy, months: int) -> Solution:
     return economy._solve(months)
 
 
-def _runs(economy: Economy, months: int, years: int, runs: int, seed: int) -> Iterator[Sample]:
+def _runs(economy: Economy, months: int, years: int, runs: int, seed: int) -> Iterator[Simulation]:
     require_count("runs", runs)
     require_count("years", years)
     require(
@@ -177,7 +177,7 @@ def _runs(economy: Economy, months: int, years: int, runs: int, seed: int) -> It
         f"The limit is {_MOST_RUNS:,} runs and {_MOST_YEARS_IN_ALL:,} years in all.",
     )
     solution = economy.solve(months)
-    return (Sample.draw(solution, years, months, seed, run) for run in range(runs))
+    return (Simulation.draw(solution, years, months, seed, run) for run in range(runs))
 
 
 @lru_cache(maxsize=1024)

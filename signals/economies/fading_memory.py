@@ -134,7 +134,7 @@ class LeveredSolution(WealthSolution):
         return float(strips.max() + np.log(np.exp(strips - strips.max()).sum()))
 
     def premia(self, belief: ArrayLike, gain: ArrayLike | None = None) -> Premia:
-        """The market's, as a portfolio of strips, when the room for growth is at its mean."""
+        """The market's premia, as a portfolio of strips, at the mean room for growth."""
         bills = super().premia(belief, gain).bill_rate
         weights = np.exp(self.levels - self._log_price(0.0))
 

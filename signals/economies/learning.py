@@ -125,7 +125,7 @@ class LearningSolution(Solution):
         return self._premia(beliefs, gains, self.exposure(gains))
 
     def _premia(self, belief: Floats, gain: Floats, exposure: Floats) -> Premia:
-        """Of any lognormal return whose only priced risk is growth."""
+        """The premia of a lognormal return whose only priced risk is growth."""
         doubt, variance = self.doubt(gain), self.volatility**2
         subjective = exposure * self.price_of_risk(gain) * np.sqrt(1 + doubt) * variance
         error = exposure * (self.growth - belief) - exposure**2 * doubt * variance / 2

@@ -57,7 +57,7 @@ def _product(axes: tuple[Floats, ...]) -> Floats:
 
 
 def _interpolator(solution: Solution, values: Floats) -> Callable[[Floats], Floats]:
-    """Linear in each state, also beyond the grid, from values at the nodes of ``_product``."""
+    """Interpolate linearly in each state, also beyond the grid, from the nodes of ``_product``."""
     sizes = np.array([len(axis) for axis in solution.axes])
 
     def at(states: Floats) -> Floats:

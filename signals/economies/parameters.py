@@ -26,7 +26,7 @@ def parameter(default: float, search: tuple[float, float] | None = None, **limit
 
 
 def choice(default: Option, *others: Option) -> Option:
-    """One of a few values."""
+    """A field that takes one of a few values."""
     return field(default=default, metadata={"choices": (default, *others)})
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from backtest import DataError, Dataset, SettingsError
 from backtest.extending import Floats
-from signals.economies.sample import Sample
+from signals.economies.sample import Simulation
 from signals.economies.solution import Solution
 from signals.economies.summaries import moments_of
 from signals.prior import last_month
@@ -55,7 +55,7 @@ class Training:
         return float(self._values(name).std(ddof=1))
 
     def correlation(self) -> float:
-        """Between consumption growth and payout growth."""
+        """The correlation between consumption growth and payout growth."""
         growth = self._column("consumption_growth")
         return float(growth.corr(self._column("payout_growth")))
 
@@ -74,7 +74,7 @@ class Training:
     def simulated(self, solution: Solution) -> dict[str, float]:
         """A model's moments in samples as short as this one, so that both share their bias."""
         runs = max(_SIMULATED_YEARS // self.years, 1)
-        sample = Sample.draw(solution, runs * self.years, months=12, seed=0)
+        sample = Simulation.draw(solution, runs * self.years, months=12, seed=0)
         series = (sample.excess("log"), sample.log_bill, sample.predictors["dp"])
         log_excess, bill, dp = (values.reshape(runs, -1) for values in series)
         return moments_of(log_excess, bill, dp, months=12)
@@ -89,7 +89,7 @@ class Training:
 
 
 def _standard_errors(moments: dict[str, float], years: int) -> dict[str, float]:
-    """Of the moments that are fitted, for normal returns and a first-order autoregressive dp."""
+    """Standard errors of the fitted moments, for normal returns and an AR(1) in dp."""
     sd, sd_dp, rho = (moments[name] for name in ("sd_excess", "sd_dp", "autocorrelation_dp"))
     variances = {
         "mean_excess": sd**2,

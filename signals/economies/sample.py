@@ -20,7 +20,7 @@ _FIRST_MONTH = (2101 - 1970) * 12
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Simulation:
     """Log returns over blocks of ``months`` months; predictors and states at each block's close."""
 
     solution: Solution
@@ -30,7 +30,9 @@ class Sample:
     states: Floats
 
     @classmethod
-    def draw(cls, solution: Solution, years: int, months: int, seed: int, run: int = 0) -> Sample:
+    def draw(
+        cls, solution: Solution, years: int, months: int, seed: int, run: int = 0
+    ) -> Simulation:
         require_count("years", years)
         require_count("seed", seed, least=0)
         require(years <= MOST_YEARS, f"years must be at most {MOST_YEARS:,}, not {years:,}.")

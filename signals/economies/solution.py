@@ -38,7 +38,7 @@ class Paths:
         consumption_growth: Floats,
         payout_growth: Floats,
     ) -> Paths:
-        """With exact returns, from log price-payout ratios that begin with the opening one."""
+        """Paths with exact returns, from log price-payout ratios that include the opening one."""
         closing = log_prices[:, 1:]
         returns = np.log1p(np.exp(closing)) - log_prices[:, :-1] + payout_growth
         bill = np.full_like(returns, log_bill)

@@ -1,4 +1,4 @@
-"""What samples say: their moments, and the predictive regression that becomes a prior."""
+"""The moments of simulated samples, and the predictive regression that becomes a prior."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.extending import Floats, require
-from signals.economies.sample import Sample
+from backtest.extending import Floats, coefficients_of, require
+from signals.economies.sample import Simulation
 from signals.prior import Prior
 
 _ROUNDING = 1e-10
@@ -25,7 +25,7 @@ class ModelRegression:
     """Simulation error of each averaged coefficient; NaN from a single run."""
 
 
-def least_squares(sample: Sample, predictors: tuple[str, ...], target: str) -> Floats:
+def least_squares(sample: Simulation, predictors: tuple[str, ...], target: str) -> Floats:
     """The intercept and slopes, then 1 / residual variance, R2 and the negative share."""
     y = sample.excess(target)[1:]
     x = np.array([sample.column(name)[:-1] for name in predictors])
@@ -43,7 +43,7 @@ def least_squares(sample: Sample, predictors: tuple[str, ...], target: str) -> F
         "separate slopes for them.",
     )
     slopes = np.zeros(len(x))
-    slopes[varies] = np.linalg.solve(products, (x @ y)[varies])
+    slopes[varies] = coefficients_of(x[varies].T, y, cutoff=0.0)
     fitted = y.mean() + slopes @ x
     unexplained = (y - fitted) @ (y - fitted)
     precision = (len(y) - varies.sum() - 1) / unexplained
@@ -70,7 +70,7 @@ def moments_of(log_excess: Floats, log_bill: Floats, dp: Floats, months: int) ->
     return {name: float(np.mean(values)) for name, values in moments.items()}
 
 
-def sample_moments(sample: Sample) -> dict[str, float]:
+def sample_moments(sample: Simulation) -> dict[str, float]:
     moments = moments_of(
         sample.excess("log"), sample.log_bill, sample.predictors["dp"], sample.months
     )

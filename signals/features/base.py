@@ -1,4 +1,4 @@
-"""What a regression can use as a predictor."""
+"""Features, which are the predictors that a regression can use."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class Feature(Plugin, ABC):
 
 
 class PathFeature(WholePath, Feature):
-    """A built-in whose value for a period never changes later, so one pass serves a whole run."""
+    """A feature whose value for a period never changes later, so one pass serves a whole run."""
 
 
 class Aim(NamedTuple):
@@ -49,7 +49,7 @@ NEXT_RETURN = Aim()
 _RESERVED = frozenset({"intercept", "sample_mean"})
 
 
-class Columns(NamedTuple):
+class Regressors(NamedTuple):
     """Named predictors. ``details`` describe how they were made today, such as index weights.
 
     ``incomplete`` says that today's value of an index was made without one of its members.
@@ -61,7 +61,7 @@ class Columns(NamedTuple):
     incomplete: bool = False
 
     @classmethod
-    def joined(cls, parts: Iterable[Columns]) -> Columns:
+    def joined(cls, parts: Iterable[Regressors]) -> Regressors:
         """Side by side. A name that repeats or is reserved is marked with its position."""
         names: list[str] = []
         values: list[Floats] = []
@@ -81,7 +81,7 @@ class LearnedFeature(Feature):
     """A feature that is estimated again at every close, for the model that it feeds."""
 
     @abstractmethod
-    def learn(self, history: History, aim: Aim) -> Columns:
+    def learn(self, history: History, aim: Aim) -> Regressors:
         """The whole past as seen today, learning from completed targets only."""
 
     def values(self, history: History, aim: Aim = NEXT_RETURN) -> Floats:
@@ -136,16 +136,16 @@ def as_feature(feature: str | Feature) -> str | Feature:
     return feature
 
 
-def columns_of(features: Iterable[str | Feature], history: History, aim: Aim) -> Columns:
+def columns_of(features: Iterable[str | Feature], history: History, aim: Aim) -> Regressors:
     """The columns that the features give. An index among them learns from ``aim``."""
     listed = list(features)
     named = [feature for feature in listed if isinstance(feature, str)]
     if len(set(named) - _RESERVED) == len(listed):
-        return Columns(named, [history[name] for name in named], {})
-    return Columns.joined(_checked_columns(feature, history, aim) for feature in listed)
+        return Regressors(named, [history[name] for name in named], {})
+    return Regressors.joined(_checked_columns(feature, history, aim) for feature in listed)
 
 
-def one_column(feature: str | Feature, history: History, aim: Aim = NEXT_RETURN) -> Columns:
+def one_column(feature: str | Feature, history: History, aim: Aim = NEXT_RETURN) -> Regressors:
     """The columns of a feature that must give exactly one."""
     found = columns_of([feature], history, aim)
     require(len(found.names) == 1, f"One column is needed here, not {', '.join(found.names)}.")
@@ -156,9 +156,9 @@ def column_names(name: str, count: int) -> list[str]:
     return [name] if count == 1 else [f"{name}[{i + 1}]" for i in range(count)]
 
 
-def _checked_columns(feature: str | Feature, history: History, aim: Aim) -> Columns:
+def _checked_columns(feature: str | Feature, history: History, aim: Aim) -> Regressors:
     if isinstance(feature, str):
-        return Columns([feature], [history[feature]], {})
+        return Regressors([feature], [history[feature]], {})
     try:
         # A subclass that overrides values is asked through it.
         if isinstance(feature, LearnedFeature) and type(feature).values is LearnedFeature.values:
@@ -173,4 +173,4 @@ def _checked_columns(feature: str | Feature, history: History, aim: Aim) -> Colu
         raise blame(error, feature, history.layout.calendar, len(history))  # noqa: B904
     name = history.state((describe, feature), lambda: describe(feature))
     columns = [values] if values.ndim == 1 else list(values.T)
-    return Columns(column_names(name, len(columns)), columns, {})
+    return Regressors(column_names(name, len(columns)), columns, {})

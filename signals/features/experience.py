@@ -60,7 +60,7 @@ class ExperiencedGrowth(PathFeature):
 
     @classmethod
     def named(cls, name: str) -> ExperiencedGrowth | None:
-        """The feature that goes by this name in a regression, if it is one of these."""
+        """The ``ExperiencedGrowth`` that has this name in a regression, or None."""
         try:
             match ast.parse(name, mode="eval").body:
                 case ast.Call(ast.Name(cls.__name__), [ast.Constant(str(column))], keywords):

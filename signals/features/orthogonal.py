@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from backtest import History
-from backtest.extending import Floats, frozen
+from backtest.extending import Floats, coefficients_of, frozen
 from signals.features.base import (
     Aim,
-    Columns,
     Feature,
     Features,
     LearnedFeature,
+    Regressors,
     as_feature,
     as_features,
     columns_of,
@@ -34,14 +34,14 @@ class Orthogonal(LearnedFeature):
         as_feature(self.feature)
         vars(self)["on"] = as_features(self.on)
 
-    def learn(self, history: History, aim: Aim) -> Columns:
+    def learn(self, history: History, aim: Aim) -> Regressors:
         own = columns_of([self.feature], history, aim)
         others = columns_of(as_features(self.on), history, aim)
         controls = np.column_stack(others.values)
-        return Columns(
+        return Regressors(
             [f"orthogonal {name}" for name in own.names],
             [_residuals(values, controls) for values in own.values],
-            Columns.joined([own, others]).details,
+            Regressors.joined([own, others]).details,
             own.incomplete or others.incomplete,
         )
 
@@ -56,6 +56,6 @@ def _residuals(values: Floats, controls: Floats) -> Floats:
         table -= table.mean(axis=0)
         sizes = np.linalg.norm(table, axis=0)
         design, target = table[:, :-1] / np.where(sizes > 0, sizes, 1.0)[:-1], table[:, -1]
-        left = target - design @ np.linalg.lstsq(design, target, rcond=_ROUNDING)[0]
+        left = target - design @ coefficients_of(design, target, cutoff=_ROUNDING)
         residuals[complete] = left if np.linalg.norm(left) > _ROUNDING * sizes[-1] else 0.0
     return residuals

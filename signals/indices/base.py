@@ -12,15 +12,15 @@ from backtest import History
 from backtest.extending import Flags, Floats, Ints, Pairs, frozen, require
 from signals.features.base import (
     Aim,
-    Columns,
     Features,
     LearnedFeature,
+    Regressors,
     as_features,
     column_names,
     columns_of,
 )
 from signals.indices.members import IndexPath, Scaling, without_gaps
-from signals.regression.model import Sample, all_settled
+from signals.model import FitSample, all_settled
 
 WEIGHT = " weight: "
 
@@ -43,9 +43,9 @@ class Fitted(NamedTuple):
     names: list[str]
     weights: dict[str, Floats]
     path: IndexPath
-    sample: Sample
+    sample: FitSample
     scaling: Scaling
-    members: Columns
+    members: Regressors
 
 
 @frozen
@@ -73,7 +73,9 @@ class Index(LearnedFeature):
         return 1
 
     @abstractmethod
-    def weigh(self, sample: Sample, workings: Workings, path: IndexPath, names: list[str]) -> None:
+    def weigh(
+        self, sample: FitSample, workings: Workings, path: IndexPath, names: list[str]
+    ) -> None:
         """For each origin from ``sample.first``: standardise, choose the weights, and record."""
 
     def fit(
@@ -85,9 +87,9 @@ class Index(LearnedFeature):
         *,
         owner: object = None,
     ) -> Fitted:
-        """The index at origins ``first`` on. Only settled members allow more than today's.
+        """The index at origins ``first`` on, or only today's if a member revises its past.
 
-        ``states`` split its moments, so whoever gives them must be the ``owner`` of those.
+        ``states`` split the moments by regime, so each caller with states names an ``owner``.
         """
         features: Any = self.features
         members = columns_of(features, history, aim)
@@ -102,7 +104,7 @@ class Index(LearnedFeature):
         workings.pairs.update(
             history, first, aim.target, aim.horizon, columns, states, revised=revised
         )
-        sample = Sample.of(workings.pairs, history, first, aim, switching=states is not None)
+        sample = FitSample.of(workings.pairs, history, first, aim, switching=states is not None)
         path = IndexPath.empty(len(history) + 1 - first, self.width, len(gappy))
         self.weigh(sample, workings, path, members.names)
         names = column_names(self.name or type(self).__name__, self.width)
@@ -110,7 +112,7 @@ class Index(LearnedFeature):
         weights = dict(zip(labels, path.weights.reshape(-1, len(labels)).T, strict=True))
         return Fitted(names, weights, path, sample, workings.scaling, members)
 
-    def learn(self, history: History, aim: Aim) -> Columns:
+    def learn(self, history: History, aim: Aim) -> Regressors:
         if aim.asset is not None or len(history.assets) == 1:
             return self._rebuilt(history, aim, "")
         if not self.uses_target:
@@ -120,13 +122,13 @@ class Index(LearnedFeature):
             self._rebuilt(history, aim._replace(asset=i), f"{asset}: ")
             for i, asset in enumerate(history.assets)
         ]
-        return Columns.joined(each)
+        return Regressors.joined(each)
 
-    def _rebuilt(self, history: History, aim: Aim, prefix: str) -> Columns:
+    def _rebuilt(self, history: History, aim: Aim, prefix: str) -> Regressors:
         names, weights, path, sample, scaling, members = self.fit(history, len(history), aim)
         centred = sample.rows[1 : len(history) + 1, :-1] - scaling.centre
         details = {name: today.item() for name, today in weights.items()} | members.details
-        return Columns(
+        return Regressors(
             [prefix + name for name in names],
             list(scaling.loadings @ centred.T),
             {prefix + name: value for name, value in details.items()},

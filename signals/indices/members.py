@@ -12,8 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.extending import NO_STATE, POOLED, Flags, Floats, Ints, Moments, lean_kernel, slide
-from signals.regression.model import Sample, rounding_noise
+from backtest.extending import (
+    NO_STATE,
+    POOLED,
+    Flags,
+    Floats,
+    Ints,
+    Moments,
+    lean_kernel,
+    rounding_noise,
+    slide,
+)
+from signals.model import FitSample
 
 NO_GAPS = -1
 # The share of a column's scatter below which what is left after a subtraction is rounding.
@@ -91,7 +101,7 @@ def without_gaps(members: list[Floats]) -> tuple[list[Floats], Flags]:
 
 
 @lean_kernel
-def standardise(sample: Sample, origin: int, scaling: Scaling) -> int:
+def standardise(sample: FitSample, origin: int, scaling: Scaling) -> int:
     """Bring the moments and the scaling up to ``origin``. Returns the number of rows used.
 
     Those are the completed pairs and the later rows, today's included, whose targets are not.
@@ -130,7 +140,7 @@ def standardise(sample: Sample, origin: int, scaling: Scaling) -> int:
 
 
 @lean_kernel
-def member_scatter(sample: Sample, origin: int, scaling: Scaling, i: int, j: int) -> float:
+def member_scatter(sample: FitSample, origin: int, scaling: Scaling, i: int, j: int) -> float:
     """The sum of two members' centred cross-products, before they are scaled."""
     presence, _, level, _, centre, _ = scaling
     total = _column_scatter(sample, origin, centre, i, j)
@@ -155,7 +165,7 @@ def scatter_with_target(moments: Moments, scaling: Scaling, i: int) -> float:
 
 
 @lean_kernel
-def _column_scatter(sample: Sample, origin: int, centre: Floats, i: int, j: int) -> float:
+def _column_scatter(sample: FitSample, origin: int, centre: Floats, i: int, j: int) -> float:
     size, mean, scatter, _, _ = sample.moments
     total = scatter[POOLED, max(i, j), min(i, j)]
     total += size[POOLED] * (mean[POOLED, i] - centre[i]) * (mean[POOLED, j] - centre[j])
@@ -166,7 +176,7 @@ def _column_scatter(sample: Sample, origin: int, centre: Floats, i: int, j: int)
 
 
 @lean_kernel
-def record(sample: Sample, origin: int, scaling: Scaling, path: IndexPath) -> None:
+def record(sample: FitSample, origin: int, scaling: Scaling, path: IndexPath) -> None:
     """Complete the path's row for ``origin``, whose weights have been filled in."""
     presence, _, level, scale, centre, loadings = scaling
     step, incomplete = origin - sample.first, False

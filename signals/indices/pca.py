@@ -21,7 +21,7 @@ from backtest.extending import (
 )
 from signals.indices.base import Index, Workings
 from signals.indices.members import IndexPath, Scaling, member_scatter, record, standardise
-from signals.regression.model import Sample
+from signals.model import FitSample
 
 _NO_ANCHOR = -1
 _NEGLIGIBLE = 1e-9
@@ -52,7 +52,9 @@ class PCA(Index):
     def width(self) -> int:
         return self.components
 
-    def weigh(self, sample: Sample, workings: Workings, path: IndexPath, names: list[str]) -> None:
+    def weigh(
+        self, sample: FitSample, workings: Workings, path: IndexPath, names: list[str]
+    ) -> None:
         count = len(names)
         require(self.components <= count, f"{count} features have no {self.components} components.")
         if self.anchor is not None and self.anchor not in names:
@@ -64,7 +66,7 @@ class PCA(Index):
 
 @lean_kernel
 def _weigh(
-    sample: Sample,
+    sample: FitSample,
     scaling: Scaling,
     path: IndexPath,
     anchor: int,
@@ -96,7 +98,7 @@ def _leading_components(covariance: Floats, anchor: int, unit_variance: bool, ou
 
 @lean_kernel
 def _sign(vector: Floats, anchor: int) -> float:
-    """That of the anchor's weight, else of the sum, else of the first weight that is not zero."""
+    """The sign of the anchor's weight, else of the sum, else of the first nonzero weight."""
     if anchor != _NO_ANCHOR and abs(vector[anchor]) > _NEGLIGIBLE:
         return math.copysign(1.0, vector[anchor])
     total = first = 0.0

@@ -20,7 +20,7 @@ from backtest.extending import (
 )
 from signals.indices.base import Index, Workings
 from signals.indices.members import IndexPath, Scaling, record, scatter_with_target, standardise
-from signals.regression.model import Sample
+from signals.model import FitSample
 
 _NEGLIGIBLE = 1e-18
 
@@ -51,7 +51,9 @@ class PLS(Index):
             f"stability must be None or a number between -1 and 1, not {self.stability!r}.",
         )
 
-    def weigh(self, sample: Sample, workings: Workings, path: IndexPath, names: list[str]) -> None:
+    def weigh(
+        self, sample: FitSample, workings: Workings, path: IndexPath, names: list[str]
+    ) -> None:
         if workings.memory is None or sample.moments.progress[0] == 0:
             latest, total = np.zeros((2, len(names)))
             workings.memory = Memory(latest, total, np.zeros(2, np.int64))
@@ -72,7 +74,7 @@ class Memory(NamedTuple):
 
 @lean_kernel
 def _weigh(
-    sample: Sample,
+    sample: FitSample,
     scaling: Scaling,
     path: IndexPath,
     constant: bool,

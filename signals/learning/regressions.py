@@ -10,10 +10,9 @@ import pandas as pd
 from backtest import DataError, Dataset, Table, insample
 from backtest.extending import (
     NEWEY_WEST_MONTHS,
-    Columns,
     Date,
+    Lookup,
     Variable,
-    earned_within,
     headed,
     known_at,
     on_calendar,
@@ -47,7 +46,7 @@ def belief_regressions(
     or Series, in decimals, dated by the close at which they were asked, and may have gaps.
     """
     data = data.between(None, end)
-    columns, index = Columns(data), data.calendar.index
+    columns, index = Lookup(data), data.calendar.index
     if isinstance(experienced, ExperiencedGrowth):
         experienced = experienced.series(data)
     belief = pd.Series(columns.one(experienced), index, name="belief")
@@ -66,9 +65,9 @@ def belief_regressions(
         surveys["long-term growth forecasts"] = _survey(data, long_term, "long_term")
     if newey_west is None:
         newey_west = max(data.calendar.periods_in(NEWEY_WEST_MONTHS), overlap_lags(horizon))
-    asked_for = earned_within(data.calendar, start, None, ())
+    asked_for = np.arange(len(index)) >= (0 if start is None else data.calendar.first_row(start))
     for name, at_close in surveys.items():
-        outcome = at_close.where(asked_for).shift()  # outcomes are dated by the period that follows
+        outcome = at_close.shift().where(asked_for)  # outcomes are dated by the period that follows
         if outcome.max() - outcome.min() < _ROUNDING:
             # A constant, as a model's subjective premium can be, has a slope but no test.
             rows[name] = {"coefficient": 0.0, "periods": outcome.count()}

@@ -11,8 +11,16 @@ import math
 
 import numpy as np
 
-from backtest.extending import Floats, Ints, kernel
-from signals.regression.model import COLLINEAR, rounding_noise
+from backtest.extending import (
+    COLLINEAR,
+    Floats,
+    Ints,
+    extend_factor,
+    kernel,
+    rounding_noise,
+    unwhiten,
+    whiten,
+)
 
 
 @kernel
@@ -37,38 +45,14 @@ def independent(scatter: Floats, columns: Ints) -> tuple[Ints, Floats]:
     factor = np.empty((len(columns), len(columns)))
     count = 0
     for column in columns:
-        pivot = scatter[column, column]
-        for j in range(count):
-            shared = scatter[max(column, kept[j]), min(column, kept[j])]
-            for k in range(j):
-                shared -= factor[count, k] * factor[j, k]
-            factor[count, j] = shared / factor[j, j]
-            pivot -= factor[count, j] ** 2
+        kept[count] = column
+        for j in range(count + 1):
+            factor[count, j] = scatter[max(column, kept[j]), min(column, kept[j])]
+        pivot = extend_factor(factor, count)
         if pivot > COLLINEAR * scatter[column, column]:
             factor[count, count] = math.sqrt(pivot)
-            kept[count] = column
             count += 1
     return kept[:count], factor
-
-
-@kernel
-def whiten(factor: Floats, rows: Floats) -> None:
-    """Replace ``rows`` by the inverse of the triangular factor times them."""
-    for i in range(len(rows)):
-        for k in range(i):
-            for j in range(rows.shape[1]):
-                rows[i, j] -= factor[i, k] * rows[k, j]
-        for j in range(rows.shape[1]):
-            rows[i, j] /= factor[i, i]
-
-
-@kernel
-def unwhiten(factor: Floats, vector: Floats) -> None:
-    """Replace ``vector`` by the inverse of the factor's transpose times it."""
-    for i in range(len(vector) - 1, -1, -1):
-        vector[i] /= factor[i, i]
-        for k in range(i):
-            vector[k] -= factor[i, k] * vector[i]
 
 
 @kernel

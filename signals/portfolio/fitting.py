@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from backtest.extending import POOLED, Flags, Floats, Ints, Moments, kernel
-from signals.portfolio.eigen import independent, unwhiten, varying, whiten
-from signals.regression.model import DROPPED, MISSING, USED_MEAN
+from backtest.extending import POOLED, Flags, Floats, Ints, Moments, kernel, unwhiten, whiten
+from signals.model import DROPPED, MISSING, USED_MEAN
+from signals.portfolio.eigen import independent, varying
 
 Normalize = Literal["gross", "budget"]
 NORMALIZATIONS = ("gross", "budget")

@@ -30,11 +30,7 @@ from backtest.extending import (
     slide,
 )
 from signals.features.base import Aim, Features, as_features, columns_of
-from signals.portfolio.eigen import best_free
-from signals.portfolio.fitting import NORMALIZATIONS, Normalize, pose, project, scale
-from signals.portfolio.long_only import best_long_only
-from signals.portfolio.sample import listed, pairs_for, require_enough
-from signals.regression.model import (
+from signals.model import (
     INCOMPLETE_INDEX,
     REASONS,
     USED_MEAN,
@@ -43,6 +39,10 @@ from signals.regression.model import (
     all_settled,
     choose_layer,
 )
+from signals.portfolio.eigen import best_free
+from signals.portfolio.fitting import NORMALIZATIONS, Normalize, pose, project, scale
+from signals.portfolio.long_only import best_long_only
+from signals.portfolio.sample import listed, pairs_for, require_enough
 
 # However short the window, a late asset waits until the default covariance matrix has it too.
 _MONTHS_TO_JOIN = 60
@@ -194,7 +194,7 @@ class MPP(PathSignal):
 
 
 def _starts(history: History, pairs: Pairs) -> Ints:
-    """The row of each asset's first return; zero if it is there for the first complete pair."""
+    """The row of each asset's first return, or zero if the first complete pair has the asset."""
     returns = history.returns.reshape(len(history), len(history.assets))
     if not np.isnan(returns[1:2]).any():
         return np.zeros(returns.shape[1], np.int64)

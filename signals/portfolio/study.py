@@ -24,9 +24,8 @@ from signals.portfolio.long_only import best_long_only
 from signals.portfolio.null import NullDistribution, null_distribution
 from signals.portfolio.sample import listed, require_enough
 
-MOST, LONG_ONLY, LEAST, COMPONENT = PORTFOLIOS = (
-    "most predictable", "long-only", "least predictable", "first component",
-)  # fmt: skip
+MOST, LONG_ONLY, COMPONENT = "most predictable", "long-only", "first component"
+PORTFOLIOS = (MOST, LONG_ONLY, "least predictable", COMPONENT)
 _TIE = 1e-12
 
 
@@ -60,7 +59,7 @@ class Regressions:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class Predictability:
     """``weights`` has a row per asset and a column per portfolio.
 
     ``assets`` and ``portfolios`` hold their regressions: a portfolio's coefficients are its
@@ -142,7 +141,7 @@ def predictability(
     start: Date | None = None,
     end: Date | None = None,
     normalize: Normalize = "gross",
-) -> Study:
+) -> Predictability:
     """Regress every asset on last period's ``features``, and find the extreme portfolios.
 
     ``start`` and ``end`` are the first and last period whose return is explained. It uses the
@@ -154,7 +153,7 @@ def predictability(
     basis = np.linalg.qr((predictors - predictors.mean()).to_numpy())[0]
     weights = extreme_portfolios(basis.T @ returns, returns.T @ returns, normalize)
     weights.index = excess.columns
-    return Study(
+    return Predictability(
         weights,
         Regressions.of(excess, predictors),
         Regressions.of(excess @ weights, predictors),
@@ -175,7 +174,7 @@ def extreme_portfolios(loadings: Floats, total: Floats, normalize: Normalize) ->
 
 
 def _least_predictable(loadings: Floats, total: Floats) -> Floats:
-    """With more assets than predictors many have an R² of zero: take the least risky per unit."""
+    """The portfolio with the lowest R². If several tie, it is the least risky per unit invested."""
     from scipy.linalg import eigh
 
     r2, vectors = eigh(loadings.T @ loadings, total)

@@ -1,4 +1,4 @@
-"""What a regression can switch on."""
+"""Regimes, which label the states between which a regression can switch."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Regime(Plugin, ABC):
 
 
 class PathRegime(WholePath, Regime):
-    """A built-in that never relabels a period, so one pass serves a whole run."""
+    """A regime that never relabels a period, so one pass serves a whole run."""
 
 
 @frozen

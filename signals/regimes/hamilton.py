@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.extending import Floats, kernel, lean_kernel
+from backtest.extending import Floats, extend_factor, kernel, lean_kernel, unwhiten
 
 _TOLERANCE = 1e-7
 _MOST_CYCLES = 150
@@ -43,7 +43,7 @@ class Chain(NamedTuple):
     @classmethod
     def of(cls, target: Floats, design: Floats, *, switching_variance: bool) -> Chain:
         filtered, smoothed = np.empty((2, 2, len(target)))
-        work = np.empty((len(design), len(design) + 1))
+        work = np.empty((len(design) + 1, len(design) + 1))
         return cls(target, design, switching_variance, filtered, smoothed, np.empty((2, 2)), work)
 
 
@@ -125,7 +125,7 @@ def maximise(chain: Chain, guesses: Floats, least_size: float, best: Floats) -> 
 
 @lean_kernel
 def _adopt(chain: Chain, guess: Floats) -> None:
-    """Treat a guess as if the filter had found it."""
+    """Fill in the chain's probabilities and moves from a guess of the states."""
     for t in range(len(guess)):
         chain.smoothed[1, t] = 0.001 + 0.998 * guess[t]
         chain.smoothed[0, t] = 1.0 - chain.smoothed[1, t]
@@ -231,16 +231,13 @@ def _weighted_fit(chain: Chain, state: int, coefficients: Floats) -> tuple[float
                     total += smoothed[state, t] * design[i, t] * other[t]
                     size += smoothed[state, t]
                     squares += smoothed[state, t] * target[t] ** 2
-            work[i, j] = total
-    for i in range(width):
+            work[j, i] = total
         work[i, i] += _RIDGE * (size + 1.0)
-        squares -= work[i, width] ** 2 / work[i, i]
-        for row in range(i + 1, width):
-            for j in range(row, width + 1):
-                work[row, j] -= work[i, row] * work[i, j] / work[i, i]
-    for i in range(width - 1, -1, -1):
-        coefficients[i] = work[i, width]
-        for j in range(i + 1, width):
-            coefficients[i] -= work[i, j] * coefficients[j]
-        coefficients[i] /= work[i, i]
+        work[i, i] = math.sqrt(extend_factor(work, i))
+    # The target is the factor's last row, so its pivot is the sum of squared residuals.
+    work[width, width] = squares
+    squares = extend_factor(work, width)
+    for i in range(width):
+        coefficients[i] = work[width, i]
+    unwhiten(work, coefficients)
     return size + 1e-300, max(squares, 1e-300)

@@ -6,7 +6,7 @@ import numpy as np
 
 from backtest import History
 from backtest.extending import frozen, require
-from signals.features.base import Aim, Columns, Features, LearnedFeature, as_features, one_column
+from signals.features.base import Aim, Features, LearnedFeature, Regressors, as_features, one_column
 from signals.regimes.base import Regime, as_regime, regime_states
 
 
@@ -25,7 +25,7 @@ class Splice(LearnedFeature):
         as_regime(self.regime)
         vars(self)["features"] = as_features(self.features)
 
-    def learn(self, history: History, aim: Aim) -> Columns:
+    def learn(self, history: History, aim: Aim) -> Regressors:
         states = regime_states(self.regime, history)
         parts = [one_column(feature, history, aim) for feature in as_features(self.features)]
         highest = states.max(initial=0)
@@ -38,5 +38,5 @@ class Splice(LearnedFeature):
                 spliced[used] = (values[used] - known.mean()) / (known.std() or 1.0)
             incomplete |= part.incomplete and bool(used[-1:].any())
         today = float(states[-1]) if len(states) and states[-1] >= 0 else np.nan
-        details = Columns.joined(parts).details | {"state": today}
-        return Columns([type(self).__name__], [spliced], details, incomplete)
+        details = Regressors.joined(parts).details | {"state": today}
+        return Regressors([type(self).__name__], [spliced], details, incomplete)

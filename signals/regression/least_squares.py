@@ -11,17 +11,23 @@ import numpy as np
 
 from backtest import History, SettingsError
 from backtest.extending import (
+    ABSENT,
     POOLED,
+    RESTRICTED,
+    ROUNDING,
+    USED,
     Floats,
     ForecastPath,
     Ints,
     Moments,
     frozen,
     frozen_weights,
+    is_plain,
     lean_kernel,
     require,
     require_choice,
     slide,
+    solve_slopes,
     thawed_weights,
     unknown_name,
 )
@@ -29,26 +35,20 @@ from signals.indices.base import Index
 from signals.indices.members import IndexPath
 from signals.indices.pca import PCA
 from signals.indices.pls import PLS
-from signals.regression.model import (
-    COLLINEAR,
+from signals.model import (
     DROPPED,
     INCOMPLETE_INDEX,
     MISSING,
     POOLED_STATES,
-    ROUNDING,
     USED_MEAN,
     WAITING,
     Estimate,
     Fits,
+    FitSample,
     PredictiveModel,
-    Sample,
     all_settled,
     choose_layer,
-    rounding_noise,
 )
-
-# A predictor's part in one fit.
-USED, ABSENT, REDUNDANT, RESTRICTED = 0, 1, 2, 3
 
 
 @frozen
@@ -69,7 +69,7 @@ class Regression(PredictiveModel):
         require_choice("positive", self.positive, (False, True))
         self.store(signs=frozen_weights(self.signs))
 
-    def fit(self, sample: Sample, fits: Fits, names: list[str], history: History) -> None:
+    def fit(self, sample: FitSample, fits: Fits, names: list[str], history: History) -> None:
         least_squares(sample, fits, self._signs(names))
 
     def is_causal(self) -> bool:
@@ -93,12 +93,13 @@ class Regression(PredictiveModel):
         return path
 
     def _sole_index(self) -> Index | None:
-        """The one feature, if it is an index whose running moments are all this fit needs."""
+        """The only feature, if it is an index whose running moments suffice for this fit."""
         features: Any = self.features
         index: Any = features[0]
-        if len(features) > 1 or type(index) not in (PLS, PCA) or type(self) is not Regression:
+        if len(features) > 1 or not (is_plain(index, PLS) or is_plain(index, PCA)):
             return None
-        return index if all_settled((*index.features, self.regime)) else None
+        settled = is_plain(self, Regression) and all_settled((*index.features, self.regime))
+        return index if settled else None
 
     def _signs(self, names: list[str]) -> Floats:
         if self.signs is None:
@@ -116,7 +117,7 @@ class Regression(PredictiveModel):
         return np.array(listed, dtype=float)
 
 
-def least_squares(sample: Sample, fits: Fits, signs: Floats) -> None:
+def least_squares(sample: FitSample, fits: Fits, signs: Floats) -> None:
     """Fill in ``fits`` at each origin. ``signs`` has +1, -1 or 0 for each slope."""
     regress(sample, fits, *_workspace(signs))
 
@@ -127,7 +128,7 @@ def _workspace(signs: Floats) -> tuple[Floats, Ints, Floats]:
 
 
 @lean_kernel
-def regress(sample: Sample, fits: Fits, signs: Floats, parts: Ints, work: Floats) -> None:
+def regress(sample: FitSample, fits: Fits, signs: Floats, parts: Ints, work: Floats) -> None:
     moments, rows, states, first, horizon, window, needed, switching = sample
     for step in range(len(fits.mean)):
         origin = first + step
@@ -138,7 +139,7 @@ def regress(sample: Sample, fits: Fits, signs: Floats, parts: Ints, work: Floats
 
 @lean_kernel
 def _regress_on_index(
-    sample: Sample, index: IndexPath, fits: Fits, signs: Floats, parts: Ints, work: Floats
+    sample: FitSample, index: IndexPath, fits: Fits, signs: Floats, parts: Ints, work: Floats
 ) -> None:
     for step in range(len(fits.mean)):
         mean = index.mean[step]
@@ -201,7 +202,7 @@ def restricted_slopes(
     scatter, count = moments.scatter, len(signs)
     explained = 0.0
     for _ in range(50 * count):
-        explained = slopes(moments, layer, parts, work)
+        explained = solve_slopes(moments, layer, parts, work)
         violated = -1
         for i in range(count - 1, -1, -1):
             if parts[i] == USED and signs[i] * work[count, i] < 0.0:
@@ -216,40 +217,4 @@ def restricted_slopes(
         if violated < 0:
             break
         parts[violated] = RESTRICTED if parts[violated] == USED else USED
-    return explained
-
-
-@lean_kernel
-def slopes(moments: Moments, layer: int, parts: Ints, work: Floats) -> float:
-    """Solve the normal equations as L D L', marking predictors that add nothing as redundant.
-
-    Row ``len(parts)`` of ``work`` receives the slopes. Returns the explained sum of squares.
-    """
-    scatter, count = moments.scatter, len(parts)
-    solution, pivots = count, count + 1
-    explained = 0.0
-    for i in range(count):
-        work[solution, i] = work[pivots, i] = 0.0
-        if parts[i] == ABSENT or parts[i] == RESTRICTED:
-            continue
-        pivot, with_target = scatter[layer, i, i], scatter[layer, count, i]
-        for j in range(i):
-            work[i, j] = 0.0
-            if parts[j] == USED:
-                shared = scatter[layer, i, j]
-                for k in range(j):
-                    shared -= work[i, k] * work[j, k] * work[pivots, k]
-                work[i, j] = shared / work[pivots, j]
-                pivot -= work[i, j] * shared
-                with_target -= shared * work[solution, j]
-        noise = rounding_noise(moments.size[layer], moments.mean[layer, i])
-        parts[i] = USED if pivot > max(COLLINEAR * scatter[layer, i, i], noise) else REDUNDANT
-        if parts[i] == USED:
-            work[pivots, i] = pivot
-            work[solution, i] = with_target / pivot
-            explained += with_target * work[solution, i]
-    for i in range(count - 1, -1, -1):
-        if parts[i] == USED:
-            for j in range(i):
-                work[solution, j] -= work[i, j] * work[solution, i]
     return explained

@@ -8,8 +8,16 @@ from dataclasses import KW_ONLY
 import numpy as np
 
 from backtest import History
-from backtest.extending import POOLED, Floats, Ints, Moments, frozen, lean_kernel, require_positive
-from signals.regression.model import Fits, PredictiveModel, Sample
+from backtest.extending import (
+    POOLED,
+    Floats,
+    Ints,
+    frozen,
+    lean_kernel,
+    require_positive,
+    solve_ridge,
+)
+from signals.model import Fits, FitSample, PredictiveModel
 from signals.regression.screening import choose_sample
 
 PENALTIES = np.logspace(-3, 3, 13)
@@ -35,7 +43,7 @@ class Ridge(PredictiveModel):
             require_positive("penalty", self.penalty)
 
     def fit(
-        self, sample: Sample, fits: Fits, names: list[str], history: History
+        self, sample: FitSample, fits: Fits, names: list[str], history: History
     ) -> dict[str, Floats]:
         count = len(names)
         tried = PENALTIES if self.penalty is None else np.array([max(self.penalty, _LEAST_PENALTY)])
@@ -47,7 +55,7 @@ class Ridge(PredictiveModel):
 
 @lean_kernel
 def _ridge(
-    sample: Sample, fits: Fits, penalties: Floats, chosen: Floats, used: Ints, work: Floats
+    sample: FitSample, fits: Fits, penalties: Floats, chosen: Floats, used: Ints, work: Floats
 ) -> None:
     moments, target = sample.moments, len(used)
     for step in range(len(fits.mean)):
@@ -57,7 +65,7 @@ def _ridge(
             continue
         best = math.inf
         for penalty in penalties:
-            residual, parameters = _solve(moments, layer, used, count, penalty, work)
+            residual, parameters = solve_ridge(moments, layer, used, count, penalty, work)
             # Overlapping targets hold one independent observation in each horizon.
             room = moments.size[layer] / sample.horizon - 1 - parameters
             score = residual / room**2 if room > 0 else math.inf
@@ -75,41 +83,3 @@ def _ridge(
             forecast += slope * (sample.rows[origin, used[i]] - centre)
         fits.mean[step], fits.coefficients[step, 0] = forecast, intercept
         fits.sample_mean[step] = moments.mean[POOLED, target]
-
-
-@lean_kernel
-def _solve(
-    moments: Moments, layer: int, used: Ints, count: int, penalty: float, work: Floats
-) -> tuple[float, float]:
-    """The residual sum of squares and the effective number of slopes, which go to ``work[-2]``.
-
-    With A the scatter matrix plus ``penalty`` times its diagonal, and A = L L', the lower triangle
-    of ``work`` is built up row by row as the inverse of L.
-    """
-    scatter, slopes, row = moments.scatter, len(used), len(used) + 1
-    residual, parameters = scatter[layer, slopes, slopes], float(count)
-    for i in range(count):
-        pivot = (1 + penalty) * scatter[layer, used[i], used[i]]
-        for j in range(i):
-            factor = 0.0
-            for k in range(j + 1):
-                factor += work[j, k] * scatter[layer, used[i], used[k]]
-            work[row, j] = factor
-            pivot -= factor * factor
-        work[i, i] = 1 / math.sqrt(max(pivot, penalty * scatter[layer, used[i], used[i]]))
-        for k in range(i):
-            work[i, k] = 0.0
-        for j in range(i):
-            factor = work[row, j] * work[i, i]
-            for k in range(j + 1):
-                work[i, k] -= factor * work[j, k]
-        projection = work[slopes, i] = 0.0
-        for k in range(i + 1):
-            projection += work[i, k] * scatter[layer, slopes, used[k]]
-            parameters -= penalty * scatter[layer, used[k], used[k]] * work[i, k] ** 2
-        for k in range(i + 1):
-            work[slopes, k] += work[i, k] * projection
-        residual -= projection * projection
-    for i in range(count):
-        residual -= penalty * scatter[layer, used[i], used[i]] * work[slopes, i] ** 2
-    return max(residual, 0.0), parameters

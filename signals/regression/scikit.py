@@ -20,7 +20,7 @@ from backtest.extending import (
     require,
     require_count,
 )
-from signals.regression.model import Fits, PredictiveModel, Sample
+from signals.model import Fits, FitSample, PredictiveModel
 from signals.regression.screening import choose_sample
 
 
@@ -58,10 +58,10 @@ class ScikitLearn(PredictiveModel):
         require_count("seed", self.seed, least=0)
 
     def is_causal(self) -> bool:
-        """The estimator is a user's code, so it runs where the future is absent."""
+        """The estimator is a user's code, so it always runs in the event loop."""
         return False
 
-    def fit(self, sample: Sample, fits: Fits, names: list[str], history: History) -> None:
+    def fit(self, sample: FitSample, fits: Fits, names: list[str], history: History) -> None:
         latest: dict[int, Fitted] = history.state((Fitted, Identity(sample.rows)), dict)
         moments, used = sample.moments, np.empty(len(names), np.int64)
         for step in range(len(fits.mean)):
@@ -98,7 +98,7 @@ class ScikitLearn(PredictiveModel):
         return model
 
 
-def _pairs(sample: Sample, origin: int, layer: int) -> Floats:
+def _pairs(sample: FitSample, origin: int, layer: int) -> Floats:
     """A copy of the complete rows that the moments describe, oldest first."""
     stop = origin - sample.horizon + 1
     start = 0 if sample.window == EXPANDING else max(stop - sample.window, 0)

@@ -1,24 +1,16 @@
-"""What a model that tolerates collinear predictors can be fitted on at one origin."""
+"""Choosing the pairs and predictors at one origin, for models that tolerate collinearity."""
 
 from __future__ import annotations
 
 import math
 
-from backtest.extending import POOLED, Floats, Ints, Moments, lean_kernel, slide
-from signals.regression.model import (
-    DROPPED,
-    MISSING,
-    POOLED_STATES,
-    USED_MEAN,
-    Sample,
-    choose_layer,
-    rounding_noise,
-)
+from backtest.extending import POOLED, Floats, Ints, Moments, lean_kernel, rounding_noise, slide
+from signals.model import DROPPED, MISSING, POOLED_STATES, USED_MEAN, FitSample, choose_layer
 
 
 @lean_kernel
 def _usable_predictors(moments: Moments, layer: int, today: Floats, used: Ints) -> tuple[int, int]:
-    """List in ``used`` those that have a value today and vary. Gives their number, and flags."""
+    """List in ``used`` the predictors that vary and are known today. Returns a count and flags."""
     count, flags = 0, 0
     for i in range(len(used)):
         noise = rounding_noise(moments.size[layer], moments.mean[layer, i])
@@ -33,7 +25,7 @@ def _usable_predictors(moments: Moments, layer: int, today: Floats, used: Ints) 
 
 
 @lean_kernel
-def choose_sample(sample: Sample, origin: int, used: Ints) -> tuple[int, int, int]:
+def choose_sample(sample: FitSample, origin: int, used: Ints) -> tuple[int, int, int]:
     """The layer to fit on at ``origin``, how many predictors are ``used``, and the flags."""
     moments = sample.moments
     slide(moments, sample.rows, sample.states, origin - sample.horizon + 1, sample.window)

@@ -1,1 +1,1 @@
-"""Allocation rules."""
+"""Rules, which turn a forecast into weights."""

@@ -33,7 +33,7 @@ class Trials(NamedTuple):
 
 
 class _Terms(NamedTuple):
-    """What each row offers. ``slope`` and ``risk`` are the derivatives of expected utility."""
+    """Each row's inputs. ``slope`` and ``risk`` are the derivatives of expected utility."""
 
     wanted: Floats
     returns: Floats

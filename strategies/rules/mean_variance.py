@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from backtest import History, SettingsError
 from backtest.extending import (
+    Flags,
     Floats,
     ForecastPath,
+    Ints,
     Mandate,
     PathAllocation,
+    RuleBatch,
     frozen,
     lean_kernel,
     require,
@@ -28,12 +31,10 @@ from strategies.bounds import (
     is_by_asset,
     lone_pair,
 )
-from strategies.programme import Limits, solve_path
-
-if TYPE_CHECKING:
-    from backtest.extending import RuleBatch
+from strategies.quadratic import Limits, solve_path
 
 DEFAULT_BOUNDS = (0.0, 1.5)
+_SHAPES = {"risk_aversion": (), "bounds": (2,), "max_leverage": ()}
 
 
 @frozen
@@ -76,9 +77,18 @@ class MeanVariance(PathAllocation):
 
     def batch(self, swept: Mapping[str, Floats], count: int) -> RuleBatch | None:
         """Many variants of this rule at once, for a sweep on one asset."""
-        from strategies.rules.mean_variance_batch import MeanVarianceBatch
-
-        return MeanVarianceBatch.of(self, swept, count)
+        plain = all(values.shape[1:] == _SHAPES.get(name) for name, values in swept.items())
+        if not plain or is_by_asset(self.bounds):
+            return None
+        aversion, bounds, cap = (
+            swept[name] if name in swept else np.full((count, *shape), getattr(self, name), float)
+            for name, shape in _SHAPES.items()
+        )
+        cap = np.where(np.isnan(cap), np.inf, cap)
+        lowest, highest = np.maximum(bounds[:, 0], -cap), np.minimum(bounds[:, 1], cap)
+        valid = (aversion > 0) & (aversion < np.inf) & (cap > 0)
+        valid &= (lowest <= highest) & (lowest < np.inf) & (highest > -np.inf)
+        return _Batch(aversion, lowest, highest, valid)
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
         limits = self._limits(assets)
@@ -129,3 +139,34 @@ def _one_asset_path(
 ) -> None:
     for row in range(len(mean)):
         weights[row] = one_asset_weight(mean[row], variance[row], risk_aversion, lowest, highest)
+
+
+class _Batch(NamedTuple):
+    """Many one-asset rules, with an entry of each array for each variant."""
+
+    risk_aversion: Floats
+    lowest: Floats
+    highest: Floats
+    valid: Flags
+
+    def fill(self, variants: Ints, forecasts: ForecastPath, weights: Floats) -> None:
+        assert forecasts.variance is not None
+        _fill(
+            np.ascontiguousarray(forecasts.mean), np.ascontiguousarray(forecasts.variance),
+            self.risk_aversion[variants], self.lowest[variants], self.highest[variants], weights,
+        )  # fmt: skip
+
+
+@lean_kernel
+def _fill(
+    mean: Floats,
+    variance: Floats,
+    risk_aversion: Floats,
+    lowest: Floats,
+    highest: Floats,
+    weights: Floats,
+) -> None:
+    for i in range(len(weights)):
+        aversion, low, high = risk_aversion[i], lowest[i], highest[i]
+        for row in range(len(mean)):
+            weights[i, row] = one_asset_weight(mean[row], variance[row], aversion, low, high)

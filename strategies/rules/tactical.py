@@ -30,7 +30,7 @@ from strategies.bounds import (
     checked_pair,
     is_by_asset,
 )
-from strategies.programme import NOT_READY, SOLVED, Limits, require_solved, solve
+from strategies.quadratic import NOT_READY, SOLVED, Limits, require_solved, solve
 
 _SLACK = 1e-12
 _HIGHEST_TRACKING_ERROR = 0.5

@@ -20,6 +20,7 @@ from backtest.extending import (
     drift,
     frozen,
     frozen_weights,
+    is_plain,
     keep_band_within,
     lean_kernel,
     require,
@@ -72,7 +73,7 @@ class TradingLimit(Wrapper):
         )
         limits: list[TradingLimit] = [self]
         rule: Allocation = self.rule
-        while isinstance(rule, TradingLimit) and type(rule) in _LIMITS:
+        while isinstance(rule, TradingLimit) and is_plain(rule, TradingLimit):
             limits.insert(0, rule)
             rule = rule.rule
         wanted = wanted_by(rule, forecasts, history)
@@ -177,9 +178,6 @@ class RebalanceEvery(TradingLimit):
         rows = np.arange(forecasts.first, forecasts.stop)
         due = is_due(history.layout.calendar, rows, self.months, self.ending)
         return Restraint(budget=np.where(due, math.inf, 0.0))
-
-
-_LIMITS = (NoTradeBand, ChangeLimit, RebalanceEvery)
 
 
 @lean_kernel

@@ -23,7 +23,7 @@ from strategies.rules.mean_variance import DEFAULT_BOUNDS
 from strategies.rules.trading import TradingLimit
 from strategies.rules.wrapper import Wrapper, covariances, just_earned, memory_of, wanted_by
 
-# Sends a riskless holding to the leverage limit.
+# This floor on the variance sends a riskless holding to the leverage limit.
 _LEAST_VARIANCE = 1e-100
 
 

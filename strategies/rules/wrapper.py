@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from backtest import Allocation, History
+from backtest import Allocation, History, PluginError
 from backtest.extending import (
     Floats,
     ForecastPath,
@@ -51,13 +51,18 @@ class Wrapper(PathAllocation):
 def wanted_by(rule: Allocation, forecasts: ForecastPath, history: History) -> Floats:
     """A wrapped rule's weights, as rows by assets.
 
-    One without a shortcut takes its owner's away too, so it is only ever asked about one row.
+    If the rule offers no whole path then neither does its wrapper, so there is only one row.
     """
-    if isinstance(rule, PathAllocation) and offers_path(rule):
-        return rule.weight_path(forecasts, history).reshape(len(forecasts), -1)
     assets = assets_seen(forecasts, history)
-    wanted = np.full((1, len(assets)), np.nan)
     try:
+        if isinstance(rule, PathAllocation) and offers_path(rule):
+            path = np.asarray(rule.weight_path(forecasts, history), dtype=float)
+            if path.shape[:1] != (len(forecasts),) or path.size != len(forecasts) * len(assets):
+                raise PluginError(
+                    f"weight_path must give the shape {forecasts.mean.shape}, not {path.shape}."
+                )
+            return path.reshape(len(forecasts), len(assets))
+        wanted = np.full((1, len(assets)), np.nan)
         answer = rule.weights(forecasts.at(forecasts.first), history)
         if answer is not None:
             wanted[0] = checked_weights(answer, assets)
@@ -76,7 +81,7 @@ def covariances(forecasts: ForecastPath) -> Floats:
 def memory_of(
     rule: Allocation, forecasts: ForecastPath, history: History, blank: Callable[[], Memory]
 ) -> Memory:
-    """What a rule has learned earlier in the run. A stretch of rows is a whole run."""
+    """What a rule has learned earlier in the run. A whole path starts from ``blank()``."""
     if len(forecasts) > 1:
         return blank()
     asked: set[int] = history.state((set, Identity(rule)), set)

@@ -57,7 +57,7 @@ class EWMAVariance(PathVariance):
 def _fade(
     state: Fading, excess: Floats, decay: float, needed: int, first: int, news: Floats, path: Floats
 ) -> None:
-    """Take in the new rows. A missing return is no news, which keeps the matrix semidefinite."""
+    """Add the new rows. A missing return counts as the mean, so the matrix stays semidefinite."""
     seen, weight, mean, scatter, passed = state
     assets = len(mean)
     for step in range(len(excess) + 1):

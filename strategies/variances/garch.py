@@ -93,7 +93,7 @@ class GARCHVariance(PathVariance):
         return path[:, 0, 0] if assets == 1 else path
 
     def _refit_rows(self, history: History) -> Ints:
-        """They depend on the calendar alone, so a variance does not depend on when a run starts."""
+        """The rows of the refits. They follow the calendar, whenever a run starts."""
         calendar = history.layout.calendar
         rows = np.arange(pairs_needed(history, self.window, self.min_periods), calendar.length + 1)
         return np.asarray(rows[is_due(calendar, rows, self.refit_months) | (rows == rows[:1])])

@@ -10,7 +10,8 @@ import pandas as pd
 from backtest import Dataset, Section, Table
 from backtest.extending import beside, track
 from signals.portfolio.null import null_distribution
-from signals.portfolio.study import LONG_ONLY, MOST, Study, predictability
+from signals.portfolio.study import LONG_ONLY, MOST, predictability
+from signals.portfolio.study import Predictability as Study
 from strategies.suites.predictable_portfolio import published
 from strategies.suites.predictable_portfolio.groups import ANNUAL, FIRST, GROUPS, MONTHLY
 

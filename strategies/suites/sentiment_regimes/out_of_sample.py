@@ -12,8 +12,8 @@ import backtest
 from backtest import Comparison, Dataset, Result, Section, Signal, Table, Timing
 from backtest.extending import beside, track
 from signals import MarkovRegime
-from signals.features.sentiment import baker_wurgler
 from signals.features.series import full_sample
+from signals.indices.sentiment import baker_wurgler
 from signals.indices.weights import weights_chart
 from signals.regimes.median import MedianCut
 from signals.valuation import FixedCoefficient, Ratio

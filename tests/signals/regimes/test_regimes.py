@@ -19,9 +19,9 @@ from signals import (
 )
 from signals.features.orthogonal import Orthogonal
 from signals.features.series import full_sample, real_time
-from signals.regimes.markov_regression import MarkovRegression
 from signals.regimes.median import MedianCut
 from signals.regimes.splice import Splice
+from signals.regression.markov import MarkovRegression
 from strategies import MertonTiming
 from tests.support.markets import months, simulated, typed
 

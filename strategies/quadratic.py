@@ -15,8 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtest import DataError
-from backtest.extending import Flags, Floats, Ints, kernel
-from signals.portfolio.eigen import unwhiten
+from backtest.extending import Flags, Floats, Ints, extend_factor, kernel, unwhiten
 
 SOLVED, NOT_READY, UNBOUNDED, INDEFINITE, INCOMPLETE, STALLED = range(6)
 _PROBLEMS = {
@@ -193,15 +192,11 @@ def _factorise(
                 entry -= sign[j] * sign[base] * risk[i, base]
             if base < count and j < count:
                 entry -= sign[i] * sign[base] * risk[j, base]
-            for k in range(column):
-                entry -= factor[row, k] * factor[column, k]
-            if column < row:
-                factor[row, column] = entry / factor[column, column]
-                continue
-            scale = own + (risk[i, i] if i < count else 0.0)
-            if not entry > _FLAT * scale:
-                return row, 0.0 if entry == 0.0 else entry / scale
-            factor[row, row] = math.sqrt(entry)
+            factor[row, column] = entry
+        pivot, scale = extend_factor(factor, row), own + (risk[i, i] if i < count else 0.0)
+        if not pivot > _FLAT * scale:
+            return row, 0.0 if pivot == 0.0 else pivot / scale
+        factor[row, row] = math.sqrt(pivot)
     return len(free) - 1, 0.0
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from backtest import DataError, History
 from backtest.extending import Floats, frozen, require, require_choice
 from signals.features.base import Features
+from signals.model import MISSING, USED_MEAN, WAITING, Fits, FitSample, PredictiveModel
 from signals.regimes.markov_fit import MarkovFit, fit_markov
 from signals.regression.least_squares import least_squares
-from signals.regression.model import MISSING, USED_MEAN, WAITING, Fits, PredictiveModel, Sample
 
 _ONE_STATE = 64
 _ROWS_PER_COEFFICIENT = 5
@@ -47,9 +47,9 @@ class MarkovRegression(PredictiveModel):
         return "; ".join(filter(None, [own * bool(flags & _ONE_STATE), super().reason(flags)]))
 
     def fit(
-        self, sample: Sample, fits: Fits, names: list[str], history: History
+        self, sample: FitSample, fits: Fits, names: list[str], history: History
     ) -> dict[str, Floats]:
-        # Least squares says when there are enough pairs, and stands wherever the chain cannot.
+        # Least squares decides when there are enough pairs, and is the fallback if the chain fails.
         least_squares(sample, fits, np.zeros(len(names)))
         by_state = np.full((3, 2, len(fits.mean)), np.nan)
         for step in np.flatnonzero(fits.flags & (WAITING | USED_MEAN) == 0).tolist():

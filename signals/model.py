@@ -45,13 +45,10 @@ REASONS = {
     INCOMPLETE_INDEX: "a member of an index has no value, so its mean stands in",
 }
 
-COLLINEAR = 1e-10
-"""A column repeats others if less than this share of its scatter is its own."""
-ROUNDING = 1e-26
 _NEVER_REVISED = (str, type(None))
 
 
-class Sample(NamedTuple):
+class FitSample(NamedTuple):
     """One asset's pairs, as a kernel gets them. See ``Pairs`` for the layout of the rows."""
 
     moments: Moments
@@ -64,7 +61,9 @@ class Sample(NamedTuple):
     switching: bool
 
     @classmethod
-    def of(cls, pairs: Pairs, history: History, first: int, aim: Aim, *, switching: bool) -> Sample:
+    def of(
+        cls, pairs: Pairs, history: History, first: int, aim: Aim, *, switching: bool
+    ) -> FitSample:
         needed = pairs_needed(history, aim.window, aim.min_periods)
         return cls(
             pairs.moments, pairs.rows, pairs.states, first, aim.horizon, aim.window or EXPANDING,
@@ -99,12 +98,6 @@ class Estimate(NamedTuple):
 def all_settled(parts: Iterable[object]) -> bool:
     """Whether none of these features and regimes ever revises its past."""
     return all(offers_path(part) for part in parts if not isinstance(part, _NEVER_REVISED))
-
-
-@lean_kernel
-def rounding_noise(size: int, mean: float) -> float:
-    """The scatter that rounding alone can give a constant column."""
-    return ROUNDING * size * mean * mean
 
 
 @lean_kernel
@@ -147,7 +140,7 @@ class PredictiveModel(PathSignal):
 
     @abstractmethod
     def fit(
-        self, sample: Sample, fits: Fits, names: list[str], history: History
+        self, sample: FitSample, fits: Fits, names: list[str], history: History
     ) -> Mapping[str, Floats] | None:
         """For each origin from ``sample.first``: slide the moments, fit, and fill in ``fits``.
 
@@ -187,7 +180,7 @@ class PredictiveModel(PathSignal):
         revised = not all_settled((*features, self.regime))
         pairs.update(history, first, self.target, self.horizon, columns, states, revised=revised)
         fits = Fits.empty(len(history) + 1 - first, len(names))
-        sample = Sample.of(pairs, history, first, aim, switching=states is not None)
+        sample = FitSample.of(pairs, history, first, aim, switching=states is not None)
         details = {name: np.array([value]) for name, value in made.items()}
         details.update(self.fit(sample, fits, names, history) or {})
         if incomplete and fits.flags[-1] != WAITING:

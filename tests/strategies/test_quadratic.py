@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import linprog
 
 from backtest import DataError
-from strategies.programme import Limits, solve_path
+from strategies.quadratic import Limits, solve_path
 
 
 def solved(gain, risk, lowest, highest, floor=-np.inf, cap=np.inf, gross=False):
