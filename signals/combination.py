@@ -14,26 +14,23 @@ from backtest.extending import (
     Floats,
     ForecastPath,
     Ints,
-    PathSignal,
     add_reason,
     describe,
-    forecasts_of,
     frozen,
     lean_kernel,
     require,
     require_choice,
     require_count,
-    require_plugin,
     require_positive,
-    target_of,
     targets,
 )
+from signals.composite import Composite, once_all_ready
 
 METHODS = ("mean", "median", "trimmed", "discounted", "best_fit")
 
 
 @frozen
-class Combination(PathSignal):
+class Combination(Composite):
     """Pools several signals' forecasts (Rapach, Strauss and Zhou 2010).
 
     ``method`` is their ``"mean"`` or ``"median"``; ``"trimmed"``, the mean without the ``trim``
@@ -59,21 +56,16 @@ class Combination(PathSignal):
         require(isinstance(self.signals, Iterable), "Combination takes a list of signals.")
         members = tuple(self.signals)
         require(members, "Combination needs at least one signal.")
-        for member in members:
-            require_plugin(member, Signal)
+        self.adopt(members)
         require(
             self.method != "trimmed" or len(members) > 2 * self.trim,
             f"Trimming {self.trim} from each end leaves none of {len(members)} signals.",
         )
-        aims = {target_of(member) for member in members}
-        require(len(aims) == 1, "Combination needs signals with one target and one horizon.")
-        target, horizon = aims.pop()
-        self.store(signals=members, target=target, horizon=horizon)
+        self.store(signals=members)
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
-        paths = [forecasts_of(member, history, first) for member in self.signals]
-        first = max(path.first for path in paths)
-        paths = [path.rows(first) for path in paths]
+        paths = once_all_ready(self.signals, history, first)
+        first = paths[0].first
         if len(paths[0]) == 0:
             return ForecastPath(first, np.empty(0))
         for path in paths:

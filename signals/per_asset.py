@@ -13,20 +13,18 @@ from backtest import History, SettingsError, Signal
 from backtest.extending import (
     ForecastPath,
     OneAsset,
-    PathSignal,
     describe,
     forecasts_of,
     frozen,
     is_built_in,
     require,
-    require_plugin,
-    target_of,
     unknown_name,
 )
+from signals.composite import Composite
 
 
 @frozen
-class PerAsset(PathSignal):
+class PerAsset(Composite):
     """Forecasts each asset with the signal that ``by_asset`` names for it, or else ``default``.
 
     Each signal sees a one-asset history that begins with its asset's first return, so any
@@ -45,13 +43,8 @@ class PerAsset(PathSignal):
             "PerAsset takes a dict of signals by asset, such as {'stocks': Regression('dp')}.",
         )
         pairs = tuple((str(asset), signal) for asset, signal in named)
-        members = [signal for _, signal in pairs] + ([self.default] if self.default else [])
-        for member in members:
-            require_plugin(member, Signal)
-        aims = {target_of(member) for member in members}
-        require(len(aims) == 1, "PerAsset needs signals with one target and one horizon.")
-        target, horizon = aims.pop()
-        self.store(by_asset=pairs, target=target, horizon=horizon)
+        self.adopt([signal for _, signal in pairs] + ([self.default] if self.default else []))
+        self.store(by_asset=pairs)
 
     def __repr__(self) -> str:
         named = ", ".join(f"{asset!r}: {describe(signal)}" for asset, signal in self.by_asset)

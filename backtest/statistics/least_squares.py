@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from backtest.arrays import Flags, Floats
 from backtest.errors import DataError
 
 
-def coefficients_of(design: Floats, outcome: Floats, cutoff: float | None = None) -> Floats:
+def coefficients_of(design: ArrayLike, outcome: ArrayLike, cutoff: float | None = None) -> Floats:
     """The least-squares coefficients of each column of ``outcome``. ``design`` is rows by terms.
 
     Directions smaller than ``cutoff`` times the largest are ignored; by default, those of rounding.
     """
-    return np.asarray(np.linalg.lstsq(design, outcome, rcond=cutoff)[0], dtype=float)
+    return np.asarray(np.linalg.lstsq(np.asarray(design), np.asarray(outcome), rcond=cutoff)[0])
 
 
 @dataclass(frozen=True, eq=False)

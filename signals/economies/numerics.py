@@ -8,21 +8,21 @@ import numpy as np
 from backtest.extending import Floats, Ints, kernel
 
 
-class Rule(NamedTuple):
+class Quadrature(NamedTuple):
     """Nodes and weights that integrate over one standard normal shock."""
 
     nodes: Floats
     weights: Floats
 
 
-def hermite(count: int) -> Rule:
+def hermite(count: int) -> Quadrature:
     nodes, weights = np.polynomial.hermite_e.hermegauss(count)
-    return Rule(nodes, weights / weights.sum())
+    return Quadrature(nodes, weights / weights.sum())
 
 
-def with_normal_density(nodes: Floats, weights: Floats | float = 1.0) -> Rule:
+def with_normal_density(nodes: Floats, weights: Floats | float = 1.0) -> Quadrature:
     density = weights * np.exp(-(nodes**2) / 2)
-    return Rule(nodes, density / density.sum())
+    return Quadrature(nodes, density / density.sum())
 
 
 def locate(grid: Floats, points: Floats) -> tuple[Ints, Floats]:

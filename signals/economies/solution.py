@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from backtest.extending import Floats
-from signals.economies.numerics import Rule
+from signals.economies.numerics import Quadrature
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Solution(ABC):
     """Periods after which the starting state is forgotten."""
     trailing_dividends: bool
     """Whether dp sums a year's dividends, or annualises the current one."""
-    rules: tuple[Rule, ...]
+    rules: tuple[Quadrature, ...]
     """For each shock, a quadrature rule that is accurate for returns."""
     axes: tuple[Floats, ...]
     """For each state variable, a grid that covers the values it takes."""

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import DataError, Dataset, History
-from backtest.extending import Floats, frozen, require, require_count, unknown_name
+from backtest.extending import Floats, frozen, last_history, require, require_count, unknown_name
 from signals.beliefs import convert_gain, learn, require_gain
 from signals.features.base import Growing, PathFeature
 
@@ -77,7 +77,7 @@ class ExperiencedGrowth(PathFeature):
 
     def series(self, data: Dataset) -> pd.Series[float]:
         """The belief at each close, from what had been published by then."""
-        values = self.values(History(data.panel.layout, data.panel.table, len(data)))
+        values = self.values(last_history(data))
         return pd.Series(values.copy(), data.calendar.index, name=repr(self))
 
 

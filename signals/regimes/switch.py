@@ -8,25 +8,15 @@ from typing import Any
 import numpy as np
 
 from backtest import History, SettingsError, Signal
-from backtest.extending import (
-    NO_STATE,
-    Floats,
-    ForecastPath,
-    PathSignal,
-    forecasts_of,
-    frozen,
-    require,
-    require_count,
-    require_plugin,
-    target_of,
-)
+from backtest.extending import NO_STATE, Floats, ForecastPath, frozen, require, require_count
+from signals.composite import Composite, once_all_ready
 from signals.regimes.base import Regime, as_regime, regime_states, states_at_origins
 
 _UNKNOWN = "today's state is unknown, so the signals' forecasts are averaged"
 
 
 @frozen
-class Switch(PathSignal):
+class Switch(Composite):
     """Forecasts with the signal that ``by_state`` gives for today's state of ``regime``.
 
     Every signal is asked every period, and it starts when all are ready. They must share a target
@@ -43,22 +33,18 @@ class Switch(PathSignal):
             "Switch takes a signal for each state, as in {0: low, 1: high}.",
         )
         chosen = dict(self.by_state)
-        for state, signal in chosen.items():
+        for state in chosen:
             require_count("A state", state, least=0)
-            require_plugin(signal, Signal)
-        aims = set(map(target_of, chosen.values()))
-        require(len(aims) == 1, "Switch needs signals with one target and one horizon.")
-        target, horizon = aims.pop()
-        self.store(by_state=tuple(sorted(chosen.items())), target=target, horizon=horizon)
+        self.adopt(chosen.values())
+        self.store(by_state=tuple(sorted(chosen.items())))
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.regime!r}, {dict(self.by_state)!r})"
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         chosen = dict(self.by_state)
-        paths = [forecasts_of(signal, history, first) for signal in chosen.values()]
-        first = max(path.first for path in paths)
-        paths = [path.rows(first) for path in paths]
+        paths = once_all_ready(chosen.values(), history, first)
+        first = paths[0].first
         if len(paths[0]) == 0:
             return ForecastPath(first, np.empty(0))
         states = states_at_origins(regime_states(self.regime, history), first)

@@ -25,7 +25,7 @@ from signals.regression.screening import choose_sample
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class Refit:
     origin: int
     columns: list[int]
     model: Any
@@ -62,7 +62,7 @@ class ScikitLearn(PredictiveModel):
         return False
 
     def fit(self, sample: FitSample, fits: Fits, names: list[str], history: History) -> None:
-        latest: dict[int, Fitted] = history.state((Fitted, Identity(sample.rows)), dict)
+        latest: dict[int, Refit] = history.state((Refit, Identity(sample.rows)), dict)
         moments, used = sample.moments, np.empty(len(names), np.int64)
         for step in range(len(fits.mean)):
             origin = sample.first + step
@@ -74,7 +74,7 @@ class ScikitLearn(PredictiveModel):
                 pairs = _pairs(sample, origin, layer)
                 model = self._unfitted()
                 model.fit(pairs[:, columns], pairs[:, -1].copy())
-                fitted = latest[layer] = Fitted(origin, columns, model)
+                fitted = latest[layer] = Refit(origin, columns, model)
             forecast = np.asarray(fitted.model.predict(sample.rows[origin, columns][None]), float)
             if forecast.size != 1 or not np.isfinite(forecast).all():
                 raise PluginError(f"the estimator predicts {forecast}, not one finite number.")

@@ -23,14 +23,7 @@ from backtest.extending import (
     require,
     require_positive,
 )
-from strategies.bounds import (
-    Bounds,
-    assets_seen,
-    bounds_of,
-    checked_bounds,
-    is_by_asset,
-    lone_pair,
-)
+from strategies.bounds import Bounds, assets_seen, bounds_of, checked_bounds, is_by_asset, lone_pair
 from strategies.quadratic import Limits, solve_path
 
 DEFAULT_BOUNDS = (0.0, 1.5)

@@ -24,12 +24,7 @@ from backtest.extending import (
     require_positive,
     thawed_weights,
 )
-from strategies.bounds import (
-    assets_seen,
-    by_name,
-    checked_pair,
-    is_by_asset,
-)
+from strategies.bounds import assets_seen, by_name, checked_pair, is_by_asset
 from strategies.quadratic import NOT_READY, SOLVED, Limits, require_solved, solve
 
 _SLACK = 1e-12

@@ -5,8 +5,8 @@ import pytest
 
 import backtest
 from backtest import LookAheadError, PluginError, Timing
-from backtest.extending import PathAllocation, offers_path
-from signals import PCA, PLS, PathFeature, PathRegime, Regression
+from backtest.extending import ForecastPath, PathAllocation, PathSignal, from_closes, offers_path
+from signals import PCA, PLS, Combination, PathFeature, PathRegime, PerAsset, Regression, Switch
 from strategies import ChangeLimit, MeanVariance, NoTradeBand
 from tests.support.markets import simulated
 
@@ -89,3 +89,21 @@ def test_a_users_path_rule_in_a_wrapper_must_give_one_weight_per_asset():
 
     with pytest.raises(PluginError, match="weight_path must give the shape"):
         weights(Regression("x1"), ChangeLimit(Twice(), limit=1.0))
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda one: Combination([one, one]),
+        lambda one: Switch("state", {0: one, 1: one}),
+        lambda one: PerAsset({}, default=one),
+    ],
+    ids=["Combination", "Switch", "PerAsset"],
+)
+def test_a_users_path_signal_keeps_the_whole_path_inside_a_built_in(around):
+    class Scaled(PathSignal):
+        def forecast_path(self, history, first):
+            return ForecastPath(first, from_closes(history["x1"] / 100, first))
+
+    assert offers_path(around(Scaled()))
+    np.testing.assert_array_equal(weights(around(Scaled())), weights(Scaled()))
