@@ -6,15 +6,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from backtest.data.dataset import Dataset
+from backtest.document.report import Report
+from backtest.engine.run import compare
 from backtest.errors import SettingsError, require, unknown_name
-
-if TYPE_CHECKING:
-    from backtest.data.dataset import Dataset
-    from backtest.document.report import Report
-    from backtest.plugins.base import Strategy
-    from backtest.results.comparison import Comparison
+from backtest.plugins.base import Strategy
+from backtest.results.comparison import Comparison
 
 ENTRY_POINTS = "backtest.suites"
 
@@ -31,8 +30,6 @@ class Request:
         self, line_up: Mapping[str, Strategy], data: Dataset, **settings: Any
     ) -> Comparison:
         """The suite's main comparison, with the user's strategies entered after its own."""
-        from backtest.engine.run import compare
-
         for name in self.entries:
             require(name not in line_up, f"The suite already has a strategy named {name!r}.")
         return compare({**line_up, **self.entries}, data, **settings)

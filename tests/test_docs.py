@@ -3,11 +3,16 @@
 import os
 import re
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from matplotlib import pyplot
 
+from backtest.datasets import sources
+from backtest.reports import single
+from backtest.scores import table
 from tests.support.command import command
 
 ROOT = Path(__file__).parents[1]
@@ -16,8 +21,17 @@ EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.rel
 BLOCK = re.compile(r"(?:<!-- (?P<mark>[^>]*) -->\n)?```(?P<kind>\w*)\n(?P<code>.*?)```", re.DOTALL)
 
 
+@pytest.fixture
+def registries():
+    """What a page adds with add_score, add_section or add_source is taken away again."""
+    with ExitStack() as stack:
+        for registry in (table.SCORES, table.EVERY_SCORE, single.ADDED_SECTIONS, sources.SOURCES):
+            stack.enter_context(mock.patch.dict(registry))
+        yield
+
+
 @EACH_PAGE
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, registries):
     """A block marked "file NAME" is saved, and one marked "run" holds commands."""
     monkeypatch.chdir(tmp_path)
     namespace, needs_data = {"__name__": "example"}, False

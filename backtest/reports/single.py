@@ -25,12 +25,12 @@ SCORE_NOTE = (
     "rival forecast. The break-even cost equates final wealth with the benchmark's; it is not "
     "risk-adjusted, so it rewards mere leverage. " + NO_BREAK_EVEN
 )
-_ADDED_SECTIONS: dict[Callable[[Any], Section | None], None] = {}
+ADDED_SECTIONS: dict[Callable[[Any], Section | None], None] = {}
 
 
 def add_section(section: Callable[[Any], Section | None]) -> None:
     """Add ``section(result)`` to the full report of every result, unless it gives None."""
-    _ADDED_SECTIONS[section] = None
+    ADDED_SECTIONS[section] = None
 
 
 def headline(result: Run) -> Report:
@@ -46,7 +46,7 @@ def brief_report(result: Run) -> Report:
 def result_report(result: Run) -> Report:
     # No test of skill means anything for a run that looks leaked.
     judges = [] if result.suspects else [luck.section, timing_measures.section]
-    tests = filter(None, [section(result) for section in (*judges, *_ADDED_SECTIONS)])
+    tests = filter(None, [section(result) for section in (*judges, *ADDED_SECTIONS)])
     appendix = [*_fallbacks(result), settings_section(result)]
     return _report(
         result, [*_numbers(result), *_pictures(result), *tests, *_periods(result), *appendix]
