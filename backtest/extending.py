@@ -1,4 +1,7 @@
-"""The public interface for extenders: everything that the built-in plugins and suites use."""
+"""The public interface for extenders: everything that the built-in plugins and suites use.
+
+docs/extending.md says what each name is for.
+"""
 
 from backtest.arrays import Flags as Flags
 from backtest.arrays import Floats as Floats
@@ -20,17 +23,17 @@ from backtest.datasets.reading.periods import in_order as in_order
 from backtest.datasets.reading.periods import is_daily as is_daily
 from backtest.datasets.reading.periods import without_gaps as without_gaps
 from backtest.datasets.reading.tables import tables_in as tables_in
+from backtest.datasets.sources import Source as Source
+from backtest.datasets.sources import add_source as add_source
 from backtest.datasets.sources import local_copies as local_copies
 from backtest.datasets.sources import path_of as path_of
 from backtest.datasets.sources import source_named as source_named
 from backtest.document import style as style
 from backtest.document.reported import Reported as Reported
 from backtest.document.table import shown as shown
-from backtest.engine.decisions import Engine as Engine
 from backtest.engine.histories import forecasts_between as forecasts_between
 from backtest.engine.histories import histories as histories
 from backtest.engine.histories import last_history as last_history
-from backtest.engine.loop import closes as closes
 from backtest.engine.settings import DEFAULT_RISK_AVERSION as DEFAULT_RISK_AVERSION
 from backtest.engine.settings import cost_per_asset as cost_per_asset
 from backtest.engine.settings import scoring_risk_aversion as scoring_risk_aversion
@@ -47,7 +50,6 @@ from backtest.insample.fit import headed as headed
 from backtest.insample.predictive import NEWEY_WEST_MONTHS as NEWEY_WEST_MONTHS
 from backtest.insample.sample import Lookup as Lookup
 from backtest.insample.sample import Variable as Variable
-from backtest.ledger import Ledger as Ledger
 from backtest.ledger import drift as drift
 from backtest.plugins.answers import ask_variance as ask_variance
 from backtest.plugins.answers import blame as blame

@@ -25,6 +25,13 @@ _BOOKKEEPING = {
 }  # fmt: skip
 
 
+@cache
+def is_our_module(module: str) -> bool:
+    """Our packages' names are common ones, so a module is ours by its place on disk."""
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return any(map(Path(file).is_relative_to, _OURS))
+
+
 def is_installed(module: str) -> bool:
     """Whether a module is Python's, ours or an installed package's, and so not the user's own."""
     name = module.partition(".")[0]

@@ -13,6 +13,10 @@ ROOT = Path(__file__).parents[1]
 PUBLIC = {module.__name__: module for module in (backtest, datasets, extending, insample)}
 
 
+def public_names(module):
+    return getattr(module, "__all__", [name for name in vars(module) if not name.startswith("_")])
+
+
 def files_of(*packages):
     return {
         ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -49,11 +53,11 @@ def test_built_ins_import_only_public_names(package):
         for file, path in files_of(package).items()
         for module, name in imports_of(path)
         if module.partition(".")[0] == "backtest"
-        and not (module in PUBLIC and name in (None, *PUBLIC[module].__all__))
+        and not (module in PUBLIC and name in (None, *public_names(PUBLIC[module])))
     ]
     assert private == []
 
 
 def test_every_name_for_extenders_is_in_the_manual():
     page = (ROOT / "docs" / "extending.md").read_text("utf-8")
-    assert [name for name in extending.__all__ if f"`{name}`" not in page] == []
+    assert [name for name in public_names(extending) if f"`{name}`" not in page] == []

@@ -11,10 +11,8 @@ DEMO_ENTRY_POINTS = "backtest.demo"
 @with_flags
 def demo(*, output: OutputFlags) -> None:
     """Compare timing strategies on real data, offline, and write backtest-demo.html."""
-    from backtest.cli.loading import installed_packages
     from backtest.reports.many import brief_report
 
-    installed_packages()
     comparison = entry_points(group=DEMO_ENTRY_POINTS)["demo"].load()()
     output.out = output.out or [Path("backtest-demo.html")]
     output.show(brief_report(comparison), comparison.to_report)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 import typer
 from typer import Option
 
+from backtest.cli.loading import installed_packages, one_plugin
 from backtest.errors import SettingsError, require
 
 if TYPE_CHECKING:
@@ -169,14 +170,13 @@ class RunFlags(SpanFlags):
         float | None, Option(help="Scores the CER. Default: the rule's own, else 3.")
     ] = None
     benchmark: Annotated[
-        str | None, Option(help="The passive holding: weights such as 0.6,0.4, or a strategy.")
+        str | None, Option(help="What to beat: weights such as 0.6,0.4, or a strategy.")
     ] = None
     against: Annotated[
         str | None, Option(help="The signal to beat. Default: the historical mean.")
     ] = None
 
     def settings(self) -> dict[str, Any]:
-        from backtest.cli.loading import one_plugin
         from backtest.plugins.base import Signal, Strategy
 
         settings = dict(vars(self))
@@ -258,6 +258,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def spread(**flags: Any) -> None:
+        # Importing a package of plugins is what adds its scores, sections and sources.
+        installed_packages()
         _keep_inputs(flags)
         for name, owner in groups.items():
             fields = inspect.signature(owner).parameters  # type: ignore[arg-type]

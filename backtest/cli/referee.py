@@ -101,9 +101,7 @@ def referee(
     output: OutputFlags,
 ) -> None:
     """Judge a claimed new predictor: in and out of sample, and beside the classic ones."""
-    from backtest.cli.loading import installed_packages
 
-    installed_packages()
     judge = entry_points(group="backtest.referee")["referee"].load()
     report = judge(
         *data.with_claim(file, column), sign=sign, rivals=rival or None, start=start, end=end,

@@ -28,10 +28,9 @@ def suite(
     import pandas as pd
 
     from backtest import Report, Section, Strategy, Suite, Table
-    from backtest.cli.loading import all_plugins, installed_packages, load_file, value
+    from backtest.cli.loading import all_plugins, load_file, value
     from backtest.suite import find_suite, suite_names
 
-    installed_packages()
     if name is None:
         suites = [find_suite(known) for known in suite_names()]
         listed = pd.DataFrame(

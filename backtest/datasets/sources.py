@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
+from backtest.data.predictors import Predictors
 from backtest.datasets.reading.cells import FilePath, as_path
-from backtest.errors import DataError, unknown_name
+from backtest.errors import DataError, require, unknown_name
 
 _GOYAL = "https://sites.google.com/view/agoyal145"
 _GOYAL_WORKBOOK = "https://docs.google.com/spreadsheets/d/{}/export?format=xlsx"
@@ -28,6 +32,7 @@ class Source:
     """A published file. ``file`` is its usual name, and ``pattern`` matches other names' stems.
 
     Without a ``url`` it must be fetched by hand from ``page``. A download must have ``column``.
+    A third party's source has ``describe``, which gives its table's lags and hindsight marks.
     """
 
     name: str
@@ -37,6 +42,12 @@ class Source:
     url: str = ""
     pattern: str = ""
     column: str = ""
+    describe: Callable[[pd.DataFrame], Predictors] | None = None
+
+    def is_named(self, file: str) -> bool:
+        """Whether a file's name is this source's usual one, or fits its pattern."""
+        stems = filter(None, [re.escape(Path(self.file).stem), self.pattern])
+        return bool(re.fullmatch(f"({'|'.join(stems)}){_TABLE_SUFFIX}", file, re.IGNORECASE))
 
 
 def french_source(name: str) -> Source:
@@ -160,6 +171,14 @@ SOURCES = {
         fred_source("B230RC0A052NBEA", "population, annual", "population"),
     )
 }
+_BUILT_IN = frozenset({*SOURCES, "sample"})
+
+
+def add_source(source: Source) -> None:
+    """Let the readers and the command know a file by name. Adding it again replaces it."""
+    require(isinstance(source, Source), f"add_source takes a Source, not {source!r}.")
+    require(source.name.casefold() not in _BUILT_IN, f"There is already a source {source.name!r}.")
+    SOURCES[source.name.casefold()] = source
 
 
 def source_named(name: str) -> Source:
@@ -198,14 +217,12 @@ def cached_sources() -> list[Source]:
 
 def local_copies(source: Source) -> list[Path]:
     """The copies in the folder BACKTEST_DATA, newest vintage first, and then the cached one."""
-    stems = filter(None, [re.escape(Path(source.file).stem), source.pattern])
-    pattern = re.compile(f"({'|'.join(stems)}){_TABLE_SUFFIX}", re.IGNORECASE)
     copies = []
     if folder := os.environ.get("BACKTEST_DATA"):
         if not Path(folder).expanduser().is_dir():
             raise DataError(f"BACKTEST_DATA names {folder}, which is not a folder.")
         for parent, _, names in os.walk(Path(folder).expanduser()):
-            copies += [Path(parent, name) for name in names if pattern.fullmatch(name)]
+            copies += [Path(parent, name) for name in names if source.is_named(name)]
 
     def vintage(path: Path) -> tuple[bool, list[str], bool, Path]:
         years = re.findall(r"20\d\d(?:-\d\d)?(?!\d)", path.stem)

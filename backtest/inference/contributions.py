@@ -23,7 +23,7 @@ Criterion = Literal["cer", "sharpe", "cer_gain", "sharpe_gain", "r2_oos", "clark
 def contributions(record: Record, by: Criterion) -> tuple[Floats, Floats]:
     """Each period's part in a score, and in the lead over what that score is compared with.
 
-    "cer" and "sharpe" are compared with the passive holding. The others are leads already: the
+    "cer" and "sharpe" are compared with the benchmark. The others are leads already: the
     gains over the same rule fed the rival forecast, and the out-of-sample R², which "clark_west"
     gives with Clark and West's adjustment. What does not apply, as after ruin, is NaN.
     """
@@ -31,7 +31,7 @@ def contributions(record: Record, by: Criterion) -> tuple[Floats, Floats]:
     part = _utility if by.startswith("cer") else _sharpe
     if by in ("cer", "sharpe"):
         own = part(record, record.ledger)
-        return own, own - part(record, record.passive)
+        return own, own - part(record, record.benchmark)
     lead = np.full(record.market.calendar.length, np.nan)
     if by.endswith("_gain"):
         if record.rival is not None:

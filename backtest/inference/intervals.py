@@ -23,7 +23,7 @@ def intervals(
 ) -> pd.DataFrame:
     """Each ``difference``, its ``low`` and ``high`` limit, and a one-sided ``p`` for being above 0.
 
-    Rows "sharpe" and "cer" compare with ``other``, or else with the passive holding; in that case
+    Rows "sharpe" and "cer" compare with ``other``, or else with the benchmark; in that case
     "sharpe_gain" and "cer_gain" compare with the same rule fed the rival forecast. It is a
     studentised circular block bootstrap, after Ledoit and Wolf (2008). What cannot be measured,
     as after ruin or in a very short run, is NaN.

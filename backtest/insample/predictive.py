@@ -91,16 +91,19 @@ def channels(
     """Do the predictors forecast the "discount rate" or the "cash flow"?
 
     The next log dividend-price ratio stands for the first, and the next log growth of twelve-month
-    ``dividends`` for the second. Both fits control for today's ratio. Settings are those of
-    ``regression``.
+    ``dividends`` for the second. Both use dividends as filed, whatever their publication lag, and
+    control for today's ratio. Settings are those of ``regression``.
     """
     columns, index = Lookup(data), data.calendar.index
-    paid = columns.one(dividends)
+    paid = columns.as_filed(dividends)
     if (paid <= 0).any():
         raise DataError(
             f"dividends must be positive levels; see {index[int((paid <= 0).argmax())]}."
         )
-    ratio = pd.Series(columns.one(dividend_price), index)
+    ratio = pd.Series(columns.as_filed(dividend_price), index)
+    if isinstance(dividend_price, str) and data.lags.get(dividend_price) == 0:
+        # A ratio that is known at once holds the published dividends, and the outcome needs these.
+        ratio += np.log(paid / columns.one(dividends))
     outcomes = {"discount rate": ratio, "cash flow": pd.Series(np.log(paid), index).diff()}
     others = columns.many(settings.pop("controls", ()))
     controls = {"dp": ratio} | {name: pd.Series(values, index) for name, values in others}

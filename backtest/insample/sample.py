@@ -31,7 +31,7 @@ class Lookup:
         require(
             isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}."
         )
-        self.calendar = data.calendar
+        self.calendar, self._data = data.calendar, data
         self._panel = panel = data.release(*data.hindsight).panel
         self._history = History.of(panel)
 
@@ -40,6 +40,12 @@ class Lookup:
             return self._history[variable]
         dated, _, values = on_calendar(variable, "The series")
         return known_at(self.calendar, values[:, 0], dated, 0, "last")
+
+    def as_filed(self, variable: Variable) -> Floats:
+        """A variable by the period it describes. An outcome is not moved by its publication lag."""
+        if isinstance(variable, str) and self._data.lags.get(variable):
+            return np.array(self._data.predictors[variable], dtype=float)
+        return self.one(variable)
 
     def many(self, variables: Variables) -> list[tuple[str, Floats]]:
         if isinstance(variables, pd.DataFrame | Mapping):
@@ -72,7 +78,7 @@ class Lookup:
                 # Compounding magnifies each period's surprise by the growth in the others.
                 single *= (1 + np.nanmean(self._panel.returns[:, column])) ** (horizon - 1)
         else:
-            single[:-1] = self.one(target)[1:]
+            single[:-1] = self.as_filed(target)[1:]
             whole[:] = np.where(
                 throughout(np.isfinite(single), horizon),
                 sums_ahead(np.nan_to_num(single), horizon),

@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 
+from backtest.fingerprint import is_our_module
 from backtest.plugins.base import Plugin
 
-_INSTALLED_IN = Path(__file__).parents[2]
-_OUR_PACKAGES = ("backtest", "signals", "strategies")
 # These never see a history, so a subclass may define them and still run only its parent's code.
 _HARMLESS = frozenset({
     "__init__", "__post_init__", "__repr__", "__str__", "__eq__", "__hash__", "__setattr__",
     "__delattr__", "__replace__", "__dict__", "__weakref__", "__annotate_func__", "cautions",
 })  # fmt: skip
-
-
-@cache
-def is_our_module(name: str) -> bool:
-    """The packages' names are common ones, so their place on disk is checked as well."""
-    package = name.partition(".")[0]
-    file = getattr(sys.modules.get(name), "__file__", None) or ""
-    return package in _OUR_PACKAGES and Path(file).is_relative_to(_INSTALLED_IN / package)
 
 
 def users_methods(kind: type) -> set[str]:

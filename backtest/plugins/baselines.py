@@ -1,4 +1,4 @@
-"""What every strategy is scored against: the historical mean and a passive holding."""
+"""What every strategy is scored against: the historical mean and a benchmark."""
 
 from __future__ import annotations
 

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import copy
-import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum
-from functools import cache
 from threading import RLock
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 from backtest.errors import PluginError
-from backtest.plugins.authorship import is_our_module
+from backtest.fingerprint import is_installed, is_our_module, names_in
 from backtest.plugins.base import Plugin, describe
 
 Owner = TypeVar("Owner")
@@ -88,14 +85,14 @@ def _users_code(kinds: Iterable[type]) -> list[type | FunctionType]:
         elif isinstance(one, type) and _is_users_class(one):
             found[id(one)] = one
             pending += [*one.__bases__, *vars(one).values()]
-        elif isinstance(one, FunctionType) and not _is_library(one.__module__):
+        elif isinstance(one, FunctionType) and not is_installed(one.__module__ or ""):
             found[id(one)] = one
             pending += _named_by(one)
     return list(found.values())
 
 
 def _named_by(function: FunctionType) -> list[Any]:
-    names = _names(function.__code__)
+    names = names_in(function.__code__)
     found = [function.__globals__[name] for name in names & function.__globals__.keys()]
     for cell in function.__closure__ or ():
         with suppress(ValueError):
@@ -104,21 +101,7 @@ def _named_by(function: FunctionType) -> list[Any]:
     return found + [members[name] for members in modules for name in names & members.keys()]
 
 
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(one) for one in code.co_consts if isinstance(one, CodeType))
-    return set(code.co_names).union(*inner)
-
-
 def _is_users_class(kind: type) -> bool:
     if issubclass(kind, Plugin):
         return not is_our_module(kind.__module__)
-    return not (_is_library(kind.__module__) or issubclass(kind, Enum))
-
-
-@cache
-def _is_library(module: str | None) -> bool:
-    if module is None or module.partition(".")[0] in sys.stdlib_module_names:
-        return module != "__main__"
-    file = getattr(sys.modules.get(module), "__file__", None) or ""
-    installed = file.startswith(sysconfig.get_path("purelib")) or "-packages" in file
-    return installed or is_our_module(module)
+    return not (is_installed(kind.__module__) or issubclass(kind, Enum))

@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from backtest.arrays import Flags, Floats, Ints
+from backtest.fingerprint import is_our_module
 from backtest.plugins.answers import ask_signal
-from backtest.plugins.authorship import is_our_module, plugins_in, users_methods
+from backtest.plugins.authorship import plugins_in, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History

@@ -35,22 +35,22 @@ def overview(result: Run) -> Figure:
 
 
 def wealth(result: Run, axes: Axes) -> None:
-    _beside_passive(result, axes, performance.wealth)
+    _beside_benchmark(result, axes, performance.wealth)
     style.log_axis(axes)
     _finish(result, axes, "Wealth from 1")
 
 
 def drawdown(result: Run, axes: Axes) -> None:
-    _beside_passive(result, axes, lambda net: performance.drawdown(performance.wealth(net)))
+    _beside_benchmark(result, axes, lambda net: performance.drawdown(performance.wealth(net)))
     style.percent_axis(axes)
     _finish(result, axes, "Below the peak")
 
 
-def _beside_passive(result: Run, axes: Axes, curve: Any) -> None:
+def _beside_benchmark(result: Run, axes: Axes, curve: Any) -> None:
     record, time = result.record, style.years(result.index)
     axes.plot(time, curve(record.ledger.net), color=BLUE, label="Strategy", zorder=3)
     label = _capital(record.setup.benchmark)
-    axes.plot(time, curve(record.passive.net), color=GREY, ls="-", lw=0.8, label=label)
+    axes.plot(time, curve(record.benchmark.net), color=GREY, ls="-", lw=0.8, label=label)
 
 
 def weights(result: Run, axes: Axes) -> None:
@@ -74,10 +74,10 @@ def weights(result: Run, axes: Axes) -> None:
 def calendar_years(result: Run, axes: Axes) -> None:
     year = result.index.asfreq("M", "END").year
     own = (1 + result.returns).groupby(year).prod(min_count=1) - 1
-    passive = (1 + result.benchmark_returns).groupby(year).prod(min_count=1) - 1
+    benchmark = (1 + result.benchmark_returns).groupby(year).prod(min_count=1) - 1
     axes.bar(own.index, own, color=BLUE, label="Strategy")
     label = _capital(result.record.setup.benchmark)
-    axes.plot(passive.index, passive, "o", color="black", markersize=2.8, label=label)
+    axes.plot(benchmark.index, benchmark, "o", color="black", markersize=2.8, label=label)
     style.percent_axis(axes)
     style.time_axis(axes)
     axes.set_ylabel("Return")
@@ -120,7 +120,7 @@ def gain_against_cost(result: Run, axes: Axes) -> None:
         return np.asarray(record.market.calendar.periods_per_year * np.polyval(terms[::-1], costs))
 
     own = cer(record.ledger)
-    axes.plot(1e4 * costs, own - cer(record.passive), label=f"Over {record.setup.benchmark}")
+    axes.plot(1e4 * costs, own - cer(record.benchmark), label=f"Over {record.setup.benchmark}")
     if record.rival is not None:
         label = f"Over the rule fed {record.setup.rival}"
         axes.plot(1e4 * costs, own - cer(record.rival), ls="--", label=label)
@@ -132,12 +132,12 @@ def gain_against_cost(result: Run, axes: Axes) -> None:
 
 def wealth_lines(results: Mapping[str, Run], axes: Axes) -> None:
     first = next(iter(results.values()))
-    time, passive = style.years(first.index), first.record.passive.net
+    time, benchmark = style.years(first.index), first.record.benchmark.net
     for name, result, look in _with_looks(results):
         axes.plot(time, result.wealth, label=name, lw=1.1, **look)
     label = _capital(first.record.setup.benchmark)
     broad: Any = {"color": GREY, "alpha": 0.5, "ls": "-", "lw": 3, "zorder": 1}
-    axes.plot(time, performance.wealth(passive), label=label, **broad)
+    axes.plot(time, performance.wealth(benchmark), label=label, **broad)
     style.log_axis(axes)
     _finish(first, axes, "Wealth from 1")
 
@@ -148,7 +148,7 @@ def _with_looks(results: Mapping[str, Run]) -> Iterator[tuple[str, Run, dict[str
         name: result
         for name, result in results.items()
         if result.record.predictions is not None
-        or not np.array_equal(result.record.ledger.net, result.record.passive.net)
+        or not np.array_equal(result.record.ledger.net, result.record.benchmark.net)
     }
     for (name, result), look in zip(active.items(), cycle(style.LOOKS)):
         yield name, result, look

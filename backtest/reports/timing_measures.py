@@ -148,13 +148,13 @@ def _per_period(record: Record) -> dict[str, tuple[Floats, Floats, Floats]]:
 def _profit(result: Run) -> dict[str, float]:
     record, scores = result.record, result.summary()
     found = {name: float(scores[name]) for name in ("switches", "break_even_cost")}
-    for side, ledger in (("passive", record.passive), ("active", record.ledger)):
+    for side, ledger in (("passive", record.benchmark), ("active", record.ledger)):
         wealth = found[f"{side}_wealth"] = float(performance.wealth(ledger.gross)[-1])
         if wealth > 0:
             mean, variance = performance.mean_and_variance(ledger.gross - record.market.risk_free)
             found |= {f"{side}_mean": mean, f"{side}_sd": variance**0.5}
     invested = record.ledger.weights.any(axis=1)
-    if np.allclose(record.ledger.weights[invested], record.passive.weights[invested]):
+    if np.allclose(record.ledger.weights[invested], record.benchmark.weights[invested]):
         found["cost_per_switch"] = cost_per_switch(
             found["active_wealth"], found["passive_wealth"], found["switches"]
         )

@@ -23,7 +23,6 @@ from backtest.scores.record import Later, Predictions, Record, Setup, SuspectCol
 
 FORMAT_VERSION = 2
 _CONTENTS, _CHECKSUM = b"equity-timing", b"equity-timing-sha256"
-_LEDGERS = ("ledger", "passive", "rival")
 _LEDGER_ARRAYS = ("weights", "gross", "turnover", "net")
 Columns = dict[str, NDArray[Any]]
 
@@ -83,8 +82,9 @@ def _take_apart(record: Record, prefix: str, columns: Columns) -> dict[str, Any]
     """Move a record's arrays into ``columns``, and return the rest."""
     market, predictions = record.market, record.predictions
     arrays: Columns = {"market.returns": market.returns, "market.risk_free": market.risk_free}
-    for role in _LEDGERS:
-        if ledger := getattr(record, role):
+    ledgers = {"ledger": record.ledger, "passive": record.benchmark, "rival": record.rival}
+    for role, ledger in ledgers.items():
+        if ledger is not None:
             arrays |= {f"{role}.{name}": getattr(ledger, name) for name in _LEDGER_ARRAYS}
     arrays |= {f"label.{name}": values for name, values in record.labels.items()}
     forecast = None
@@ -133,7 +133,7 @@ def _put_together(entry: dict[str, Any], prefix: str, columns: Columns) -> Recor
             **group("market"),
         ),
         ledger=Ledger(**group("ledger")),
-        passive=Ledger(**group("passive")),
+        benchmark=Ledger(**group("passive")),
         rival=Ledger(**group("rival")) if group("rival") else None,
         predictions=predictions,
         # The earliest files of format 1 keep them with the forecast.

@@ -105,7 +105,7 @@ class Record:
     setup: Setup
     market: Market
     ledger: Ledger
-    passive: Ledger
+    benchmark: Ledger
     rival: Ledger | None
     predictions: Predictions | None
     fallbacks: Mapping[int, str]
@@ -133,9 +133,9 @@ class Record:
     def at_cost(self, cost: Floats) -> Record:
         """The same weights, settled again at another cost for each asset."""
         market = replace(self.market, cost=cost)
-        own, benchmark = (Ledger.of(one.weights, market) for one in (self.ledger, self.passive))
+        own, benchmark = (Ledger.of(one.weights, market) for one in (self.ledger, self.benchmark))
         rival = None if self.rival is None else Ledger.of(self.rival.weights, market)
-        return replace(self, market=market, ledger=own, passive=benchmark, rival=rival)
+        return replace(self, market=market, ledger=own, benchmark=benchmark, rival=rival)
 
 
 @dataclass(frozen=True, eq=False)

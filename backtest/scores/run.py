@@ -77,7 +77,7 @@ class Run:
 
     @property
     def benchmark_returns(self) -> Any:
-        return self._labelled(self.record.passive.net, "benchmark")
+        return self._labelled(self.record.benchmark.net, "benchmark")
 
     @property
     def turnover(self) -> Any:
@@ -154,7 +154,7 @@ class Run:
     def benchmark_summary(self) -> pd.Series[float]:
         """The benchmark's own scores over the same periods."""
         record = self.record
-        tracks = Tracks(replace(record, ledger=record.passive, rival=None, predictions=None))
+        tracks = Tracks(replace(record, ledger=record.benchmark, rival=None, predictions=None))
         found = [one.of(tracks) if one.needs == "ledger" else math.nan for one in SCORES.values()]
         return self._series(found, record.setup.benchmark)
 

@@ -77,7 +77,7 @@ class Tracks:
 
     @cached_property
     def benchmark(self) -> Track:
-        return Track(self.record.passive, self.rows)
+        return Track(self.record.benchmark, self.rows)
 
     @cached_property
     def rival(self) -> Track:

@@ -15,24 +15,24 @@ _TIE = 1e-13
 
 
 def break_even_wealth(
-    gross: Floats, turnover: Floats, passive_gross: Floats, passive_turnover: Floats
+    gross: Floats, turnover: Floats, benchmark_gross: Floats, benchmark_turnover: Floats
 ) -> float:
     """The cost at which both end with equal wealth, each paying on its own turnover."""
-    lead = float(np.add.reduce(np.log((1 + gross) / (1 + passive_gross))))
+    lead = float(np.add.reduce(np.log((1 + gross) / (1 + benchmark_gross))))
     if abs(lead) < _TIE:
-        return math.nan if np.allclose(turnover, passive_turnover) else 0.0
-    heaviest = max(turnover.max(), passive_turnover.max())
+        return math.nan if np.allclose(turnover, benchmark_turnover) else 0.0
+    heaviest = max(turnover.max(), benchmark_turnover.max())
     if heaviest < _TIE:
         return math.copysign(math.inf, lead)
 
     def lead_at(cost: float) -> float:
-        return lead + _log_cost_ratio(cost, turnover, passive_turnover)
+        return lead + _log_cost_ratio(cost, turnover, benchmark_turnover)
 
     # Step away from zero, from well inside the smallest cost that could matter, until the lead
     # changes sign. A cost of 1 / heaviest takes everything, so positive steps only approach it.
     limit = 1 / heaviest if lead > 0 else math.inf
     near, near_lead = 0.0, lead
-    far = lead / float(np.add.reduce(turnover) + np.add.reduce(passive_turnover)) / 2
+    far = lead / float(np.add.reduce(turnover) + np.add.reduce(benchmark_turnover)) / 2
     for _ in range(150):
         far = min(far, (near + limit) / 2)
         if far == near or far >= limit:
@@ -41,7 +41,7 @@ def break_even_wealth(
         if far_lead * lead <= 0:
             return _root(lead_at, near, near_lead, far, far_lead)
         near, near_lead, far = far, far_lead, far * 1.5
-    if lead > 0 and turnover.max() > passive_turnover.max():
+    if lead > 0 and turnover.max() > benchmark_turnover.max():
         return limit
     return math.copysign(math.inf, lead)
 
@@ -59,11 +59,11 @@ def _root(function: Callable[[float], float], a: float, fa: float, b: float, fb:
 
 
 @lean_kernel
-def _log_cost_ratio(cost: float, turnover: Floats, passive_turnover: Floats) -> float:
+def _log_cost_ratio(cost: float, turnover: Floats, benchmark_turnover: Floats) -> float:
     total = 0.0
     ratio = 1.0
     for row in range(len(turnover)):
-        ratio *= (1.0 - cost * turnover[row]) / (1.0 - cost * passive_turnover[row])
+        ratio *= (1.0 - cost * turnover[row]) / (1.0 - cost * benchmark_turnover[row])
         if not 1e-100 < ratio < 1e100:
             total += math.log(ratio)
             ratio = 1.0

@@ -37,7 +37,7 @@ class Block(Tracks):
 
     @cached_property
     def benchmark(self) -> Track:
-        return self._settled(lambda weights: np.copyto(weights, self.record.passive.weights.T))
+        return self._settled(lambda weights: np.copyto(weights, self.record.benchmark.weights.T))
 
     @cached_property
     def rival(self) -> Track:

@@ -10,12 +10,12 @@ import pandas as pd
 from backtest import Dataset, History, LookAheadError, Predictors
 from backtest.extending import (
     NO_STATE,
-    Engine,
     Floats,
     Target,
     check_sample_settings,
-    closes,
     fresh,
+    histories,
+    last_history,
 )
 from signals.features.base import Aim, Feature, as_feature, columns_of
 from signals.regimes.base import Regime, regime_states
@@ -30,7 +30,7 @@ def real_time(
     ``target`` and ``horizon`` say what an index learns from. Several columns give a DataFrame.
     """
     own, aim, rows = fresh(part), _aim(target, horizon), []
-    for history in closes(data.panel, 1):
+    for history in histories(data):
         names, columns = _columns(own, history, aim)
         rows.append([column[-1] for column in columns])
     return _labelled(np.array(rows), names, data, hindsight=_reads_hindsight(part, data, aim))
@@ -43,7 +43,7 @@ def full_sample(
 
     It is marked as hindsight: once joined, plugins may read it only after ``release``.
     """
-    names, columns = _columns(fresh(part), Engine(data.panel).complete, _aim(target, horizon))
+    names, columns = _columns(fresh(part), last_history(data), _aim(target, horizon))
     return _labelled(np.column_stack(columns), names, data, hindsight=True)
 
 
@@ -52,7 +52,7 @@ def _reads_hindsight(part: str | Feature | Regime, data: Dataset, aim: Aim) -> b
         return False
     own = fresh(part)
     try:
-        for history in closes(data.withholding().panel, 1):
+        for history in histories(data.withholding()):
             _columns(own, history, aim)
     except LookAheadError:
         return True

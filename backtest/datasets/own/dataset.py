@@ -73,7 +73,7 @@ def read_dataset(
     (main, *more), (main_sheet, *more_sheets) = _one_or_more(path), _one_or_more(sheet)
     marks = {"day_first": day_first, "decimal": decimal, "time_zone": time_zone}
     table = first_table(main, sheet=main_sheet, **marks)
-    files = [_contents(table, units, timing, lags)]
+    files = [_contents(table, main, units, timing, lags)]
     known, decimals = files[0].known, files[0].decimals
     table.require_clear_dates()
     frame = known.frame.copy()
@@ -148,7 +148,11 @@ def _one_or_more(given: Any) -> Sequence[Any]:
 
 
 def _contents(
-    table: Table, units: Units | None, timing: goyal_welch.Timing | None, lags: Lags | None
+    table: Table,
+    source: FilePath,
+    units: Units | None,
+    timing: goyal_welch.Timing | None,
+    lags: Lags | None,
 ) -> File:
     """The table with what its publisher says of it, and the columns known to be decimals."""
     if goyal_welch.is_goyal_welch(table):
@@ -161,7 +165,9 @@ def _contents(
     if french.is_french(table):
         frame = french.with_market(table, units)
         return File(Predictors(frame, source=table.place), frame.columns)
-    return File(recognise.plain(table), table.percent_signs)
+    return File(
+        recognise.of_added_source(table, source) or recognise.plain(table), table.percent_signs
+    )
 
 
 def _per_period(

@@ -9,10 +9,13 @@ from backtest.data.predictors import Predictors
 from backtest.datasets.publishers import fred, fred_md, french, goyal_welch, sentiment, shiller
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.tables import Table
+from backtest.datasets.sources import SOURCES, path_of
 
 
 def predictors_in(table: Table, source: FilePath) -> Predictors:
     """``table`` is the first in ``source``, a file or a source's name."""
+    if added := of_added_source(table, source):
+        return added
     if goyal_welch.is_goyal_welch(table):
         return goyal_welch.described(table, "earned")
     if shiller.is_shiller(table):
@@ -29,6 +32,15 @@ def predictors_in(table: Table, source: FilePath) -> Predictors:
     if named_by_id or table.has("observation_date"):
         return fred.fred(source)
     return plain(table)
+
+
+def of_added_source(table: Table, source: FilePath) -> Predictors | None:
+    """The table as a third party describes it, if ``source`` is their source or its file."""
+    for known in SOURCES.values():
+        if known.describe and known.is_named(path_of(source).name):
+            described = known.describe(table.frame)
+            return replace(described, source=described.source or table.place)
+    return None
 
 
 def plain(table: Table) -> Predictors:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import pandas as pd
 
 import backtest
 from backtest import Comparison, Result, Timing, adjusted_p_values, datasets
-from backtest.extending import Criterion, Ledger, Request
+from backtest.extending import Criterion, Request
 from strategies import BuyAndHold
 from strategies.suites.leaderboard import entries
 from strategies.suites.leaderboard.entries import Entries, Paper
@@ -105,8 +105,4 @@ def _line_up(group: Entries) -> dict[str, Timing]:
 
 def _without_costs(result: Result) -> Result:
     """The result of the same weights at no cost, without refitting the signal."""
-    record = result.record
-    market = replace(record.market, cost=0 * record.market.cost)
-    own, benchmark = (Ledger.of(one.weights, market) for one in (record.ledger, record.passive))
-    rival = None if record.rival is None else Ledger.of(record.rival.weights, market)
-    return Result(replace(record, market=market, ledger=own, passive=benchmark, rival=rival))
+    return Result(result.record.at_cost(0 * result.record.market.cost))

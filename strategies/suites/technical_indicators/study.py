@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from backtest import Dataset, Signal, Timing
-from backtest.extending import Engine, Target
+from backtest.extending import Target, last_history
 from signals import PCA, Combination, Feature, Regression
 from signals.features.technical import Momentum, MovingAverageRule, VolumeRule
 from signals.sum_of_parts import SumOfParts
@@ -39,7 +39,7 @@ def prepared(raw: Dataset, end: str | None) -> Dataset:
     """The indicators are made before the sample is cut, because they look back a year."""
     data = raw.between("1949-12", end).derive(rvol=_volatility)
     rules = PRICE_RULES | (VOLUME_RULES if "volume" in data.lags else {})
-    history, index = Engine(data.panel).complete, data.calendar.index
+    history, index = last_history(data), data.calendar.index
     frame = pd.DataFrame({name: rule.values(history) for name, rule in rules.items()}, index)
     frame["in_recession"] = 0.0
     for peak, trough in _RECESSIONS:
