@@ -92,8 +92,9 @@ class Engine:
                 path = ready_part(asked.values)
                 return Answers(path.first, path, None, asked.trace)
             with isolated(signal) as own:
-                asked = walk(self.panel, first, lambda h: ask_signal(own, h), own, trades=False)
-            return replace(asked, values=self._stack(signal, asked.first, asked.values))
+                made = walk(self.panel, first, lambda h: ask_signal(own, h), own, trades=False)
+            path = self._stack(signal, made.first, made.values)
+            return Answers(made.first, path, made.last_error, made.trace)
 
         return self._once((self._key(signal), first), compute)
 

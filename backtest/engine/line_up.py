@@ -155,7 +155,7 @@ class LineUp:
             {row - first: why for row, why in fallbacks.items() if first <= row < stop},
             {label: values[first:stop] for label, values in data.labels.items()},
             _upcoming(decisions, fallbacks.get(stop)),
-            Later(partial(_suspect_columns, kept, data, settings, first, setup.read)),
+            Later(partial(_suspect_columns, kept, data, settings, first, setup.read or ())),
         )
 
     def _benchmark_of(self, decisions: Decisions) -> tuple[Floats, str]:

@@ -32,8 +32,8 @@ def run(
     covers every month it can. ``cost`` is one-way, as a decimal: one number or one per asset.
     ``borrowing_spread`` is what leverage pays a year on top of the bill rate.
     ``risk_aversion`` scores the certainty-equivalent return: by default the rule's own, else 3.
-    ``benchmark`` is what the strategy must beat, as weights or a strategy. ``against`` is the signal to
-    beat, by default the historical mean.
+    ``benchmark`` is the holding to beat, as weights or a strategy. ``against`` is the rival
+    signal, by default the historical mean.
     """
     settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
     line_up = LineUp(data, settings)

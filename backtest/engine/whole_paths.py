@@ -39,7 +39,7 @@ def checked_path(panel: Panel, plugin: object, first: int, ask: Ask, cuts: int) 
     for cut in _seeded_rows(ready, len(panel), cuts):
         _, early = _asked(plugin, next(closes(panel, cut)), first, ask)
         for what, values in whole.items():
-            before, after = values[: cut + 1 - first], early.get(what, np.nan)
+            before, after = values[: cut + 1 - first], early.get(what, np.array(np.nan))
             differs = changed(before, after, 100 * float(np.abs(np.nan_to_num(before)).mean()))
             for row, column in np.argwhere(differs)[:1]:
                 seen = np.broadcast_to(after, before.shape)[row, column]

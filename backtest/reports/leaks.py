@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from backtest.scores.leaks import FORECAST, WEIGHTS, acted_on_late, what_is_left
@@ -43,7 +44,7 @@ def shown_scores(run: Run) -> pd.Series[float]:
     scores = run.summary()
     if not run.suspects:
         return scores
-    return scores.mask([score.format == "p" for score in SCORES.values()])
+    return scores.mask(np.array([score.format == "p" for score in SCORES.values()]))
 
 
 def cautions(run: Run) -> list[str]:

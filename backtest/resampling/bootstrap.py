@@ -64,7 +64,9 @@ def bootstrap(
     real = replace(line_up.engine.panel, layout=replace(data.panel.layout, columns=columns))
     procedure = Procedure.of(strategy, line_up.on(Engine(real)), metrics)
     record, names = procedure.real, [score.name for score in procedure.scores]
-    observed = pd.Series(measure(Tracks(record), procedure.scores), names, float, "observed")
+    observed = pd.Series(
+        np.array(measure(Tracks(record), procedure.scores), float), names, name="observed"
+    )
     coins, formulas = toss_coins(draws, len(real), seed), dict(derive or {})
     redrawn = set(columns if formulas else columns.read)
     while True:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +60,7 @@ class Later(Generic[Value]):
     def __call__(self) -> Value:
         if callable(self._value):
             self._value = self._value()
-        return cast(Value, self._value)
+        return self._value
 
     def __reduce__(self) -> tuple[type, tuple[Value]]:
         return Later, (self(),)
