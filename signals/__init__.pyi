@@ -9,8 +9,6 @@ from .features.experience import ExperiencedGrowth as ExperiencedGrowth
 from .features.experience import real_growth as real_growth
 from .features.highs import nearness_to_highs as nearness_to_highs
 from .features.orthogonal import Orthogonal as Orthogonal
-from .features.series import full_sample as full_sample
-from .features.series import real_time as real_time
 from .features.technical import Momentum as Momentum
 from .features.technical import MovingAverageRule as MovingAverageRule
 from .features.technical import VolumeRule as VolumeRule
@@ -38,5 +36,7 @@ from .regression.least_squares import Regression as Regression
 from .regression.markov import MarkovRegression as MarkovRegression
 from .regression.ridge import Ridge as Ridge
 from .regression.scikit import ScikitLearn as ScikitLearn
+from .series import full_sample as full_sample
+from .series import real_time as real_time
 from .sum_of_parts import SumOfParts as SumOfParts
 from .valuation import FixedCoefficient as FixedCoefficient

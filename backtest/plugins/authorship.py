@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from backtest.fingerprint import is_our_module
 from backtest.plugins.base import Plugin
 
@@ -27,17 +25,24 @@ def users_methods(kind: type) -> set[str]:
     }
 
 
-def plugins_in(owner: object) -> Iterator[object]:
-    """A plugin, and every plugin among its settings."""
-    pending, seen = [owner], set()
+def parts_of(owner: object) -> list[Plugin]:
+    """The plugins among an object's attributes, and in the lists and tuples among those."""
+    parts, pending = [], list(getattr(owner, "__dict__", {}).values())
     while pending:
         one = pending.pop()
         if isinstance(one, tuple | list):
             pending += one
-        elif (one is owner or isinstance(one, Plugin)) and id(one) not in seen:
-            seen.add(id(one))
-            pending += getattr(one, "__dict__", {}).values()
-            yield one
+        elif isinstance(one, Plugin):
+            parts.append(one)
+    return parts
+
+
+def plugins_in(owner: object) -> list[object]:
+    """A plugin, and every plugin inside it at any depth."""
+    found = [owner]
+    for one in found:
+        found += [part for part in parts_of(one) if not any(part is seen for seen in found)]
+    return found
 
 
 def is_built_in(plugin: object) -> bool:

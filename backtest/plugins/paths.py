@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from backtest.arrays import Flags, Floats, Ints
 from backtest.fingerprint import is_our_module
 from backtest.plugins.answers import ask_signal
-from backtest.plugins.authorship import plugins_in, users_methods
+from backtest.plugins.authorship import parts_of, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
@@ -48,7 +48,7 @@ def offers_path(plugin: object) -> bool:
     )
     if changes_a_built_in or overridden & _ONE_ROW_METHODS:
         return False
-    return all(offers_path(part) for part in plugins_in(plugin) if part is not plugin)
+    return all(map(offers_path, parts_of(plugin)))
 
 
 class WholePath(Plugin):

@@ -12,8 +12,8 @@ import pandas as pd
 from backtest import DataError, Section, Signal, Table, datasets
 from backtest.extending import LEVEL, p_text, unknown_name, upper_tail
 from signals import Combination
+from signals.classic import CLASSIC
 from strategies.referee.claim import Claim, Finding, attempt, regression, rows
-from strategies.suites.goyal_welch import CLASSIC
 
 _CHECK = "Adds to known predictors"
 _ALL, _POOLED = "All in one regression", "Mean of their forecasts"

@@ -8,15 +8,11 @@ import backtest
 from backtest import Dataset, Report, Section, Signal, Suite, Table, datasets
 from backtest.extending import LEVEL, Request, beside, charts, comparison_table, costs, p_text
 from signals import Combination, Regression
+from signals.classic import CLASSIC
 from strategies import BuyAndHold
 from strategies.suites.real_time import line_up_section
 from strategies.suites.shared import suite_report, timed
 
-# The sign that theory gives each slope.
-CLASSIC = {
-    "dp": 1, "dy": 1, "ep": 1, "de": 1, "svar": 1, "bm": 1, "ntis": -1,
-    "tbl": -1, "lty": -1, "ltr": 1, "tms": 1, "dfy": 1, "dfr": 1, "infl": -1,
-}  # fmt: skip
 # Neely, Rapach, Tu and Zhou's (2014) results workbook: R² in percent, 1966 to 2011.
 _PUBLISHED_R2 = {
     "dp": -0.0231, "dy": 0.0534, "ep": -0.5811, "de": -0.7815, "bm": -1.2313, "ntis": -0.9728,

@@ -10,7 +10,7 @@ import pandas as pd
 from backtest import Comparison, Dataset, Result, Section, datasets
 from backtest.extending import comparison_table, style
 from signals import Feature, Regime
-from signals.features.series import real_time
+from signals.series import real_time
 
 LEAK_NOTE = "A row marked LEAK uses information that no investor had. It is not a backtest."
 HINDSIGHT_SCORES = ["r2_oos", "clark_west_p", "cer_gain"]

@@ -11,7 +11,7 @@ from backtest import Chart, Dataset, Section, Table, insample
 from backtest.extending import HINDSIGHT, beside, headed, track
 from backtest.insample import Fit
 from signals import PCA, PLS
-from signals.features.series import full_sample
+from signals.series import full_sample
 from strategies.suites.aligned_index import published
 from strategies.suites.aligned_index.inputs import METHODS, MODELS, READINGS, AlignedInputs
 from strategies.suites.states import draw_shaded

@@ -10,8 +10,8 @@ import pandas as pd
 from backtest import Chart, Comparison, Section, Table
 from backtest.extending import beside, track
 from signals import PLS, InvertedCurve, MarkovRegime, Regression
-from signals.features.series import full_sample
 from signals.indices.weights import weights_chart
+from signals.series import full_sample
 from strategies.suites.aligned_index import published
 from strategies.suites.aligned_index.inputs import (
     METHODS,

@@ -10,12 +10,11 @@ import pandas as pd
 from backtest import Dataset, Section, Table
 from backtest.extending import beside, track
 from signals.portfolio.null import null_distribution
-from signals.portfolio.study import LONG_ONLY, MOST, predictability
-from signals.portfolio.study import Predictability as Study
+from signals.portfolio.study import LONG_ONLY, MOST, Predictability, predictability
 from strategies.suites.predictable_portfolio import published
 from strategies.suites.predictable_portfolio.groups import ANNUAL, FIRST, GROUPS, MONTHLY
 
-Studies = Mapping[tuple[str, str], Study]
+Studies = Mapping[tuple[str, str], Predictability]
 _PERIODS = {"monthly": 564, "annual": 47}
 
 

@@ -11,7 +11,7 @@ from backtest import Chart, Section, Table, insample
 from backtest.extending import HINDSIGHT, beside, track
 from backtest.insample import Fit
 from signals.features.highs import nearness_to_highs
-from signals.features.series import full_sample
+from signals.series import full_sample
 from strategies.suites.sentiment_regimes import published
 from strategies.suites.sentiment_regimes.inputs import (
     STATES,

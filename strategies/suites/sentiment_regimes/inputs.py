@@ -25,9 +25,9 @@ from signals import (
 )
 from signals.features.highs import nearness_to_highs
 from signals.features.orthogonal import Orthogonal
-from signals.features.series import full_sample
 from signals.indices.sentiment import baker_wurgler, sentiment_proxies
 from signals.regimes.splice import Splice
+from signals.series import full_sample
 from strategies.suites.shared import at_hand, vintage
 from strategies.suites.states import with_columns, with_leak
 

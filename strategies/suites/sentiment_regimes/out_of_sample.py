@@ -12,10 +12,10 @@ import backtest
 from backtest import Comparison, Dataset, Result, Section, Signal, Table, Timing
 from backtest.extending import beside, track
 from signals import MarkovRegime
-from signals.features.series import full_sample
 from signals.indices.sentiment import baker_wurgler
 from signals.indices.weights import weights_chart
 from signals.regimes.median import MedianCut
+from signals.series import full_sample
 from signals.valuation import FixedCoefficient, Ratio
 from strategies import MeanVariance
 from strategies.suites.real_time import line_up_section

@@ -9,8 +9,8 @@ import pandas as pd
 from backtest import Chart, Result, Section, Table, datasets, insample
 from backtest.extending import HINDSIGHT, beside
 from signals import fit_markov
-from signals.features.series import full_sample, real_time
 from signals.indices.sentiment import baker_wurgler
+from signals.series import full_sample, real_time
 from strategies.suites.sentiment_regimes import published
 from strategies.suites.sentiment_regimes.inputs import STATES, SentimentInputs
 from strategies.suites.shared import at_hand

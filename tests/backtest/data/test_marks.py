@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 from backtest import DataError, Dataset, LookAheadError, Predictors
 from signals import PLS
-from signals.features.series import full_sample, real_time
+from signals.series import full_sample, real_time
 from tests.support.markets import months, simulated, typed
 
 BASE = simulated(48)

@@ -13,10 +13,11 @@ from backtest.extending import (
     PathSignal,
     PathStrategy,
     PathVariance,
+    forecasts_of,
     from_closes,
     frozen,
 )
-from signals import Combination, Momentum, Regression
+from signals import PLS, Combination, Momentum, Regression
 from strategies import MeanVariance, NoTradeBand
 from tests.support.markets import simulated
 
@@ -134,6 +135,21 @@ def test_the_audit_cuts_at_every_month():
 def test_bad_paths_are_named(change, message):
     with pytest.raises(PluginError, match=message):
         backtest.run(timed(Smooth(change)), DATA)
+
+
+def test_one_may_hold_built_ins():
+    @frozen
+    class Halved(PathSignal):
+        signal: Signal
+
+        def forecast_path(self, history, first):
+            path = forecasts_of(self.signal, history, first)
+            return ForecastPath(path.first, path.mean / 2)
+
+    inner = Regression(PLS(["x1", "x2", "x3"]))
+    assert Engine(DATA.panel).takes_path(Halved(inner))
+    halved, whole = (backtest.run(timed(one), DATA).forecasts for one in (Halved(inner), inner))
+    np.testing.assert_allclose(halved, whole / 2)
 
 
 def test_a_subclass_that_overrides_no_method_is_its_parent():

@@ -9,8 +9,8 @@ from backtest.data.predictors import Predictors
 from backtest.errors import DataError
 from signals.features.highs import nearness_to_highs
 from signals.features.orthogonal import Orthogonal
-from signals.features.series import full_sample, real_time
 from signals.indices.sentiment import baker_wurgler, sentiment_proxies
+from signals.series import full_sample, real_time
 from tests.support.markets import months, simulated
 
 

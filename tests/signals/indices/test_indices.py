@@ -11,8 +11,8 @@ from backtest import Dataset, Timing
 from backtest.errors import SettingsError
 from backtest.plugins.paths import offers_path
 from signals import PCA, PLS, Feature, Momentum, Regression
-from signals.features.series import full_sample
 from signals.indices.weights import index_weights, weights_chart
+from signals.series import full_sample
 from strategies import MertonTiming
 from tests.support.markets import simulated
 

@@ -18,10 +18,10 @@ from signals import (
     fit_markov,
 )
 from signals.features.orthogonal import Orthogonal
-from signals.features.series import full_sample, real_time
 from signals.regimes.median import MedianCut
 from signals.regimes.splice import Splice
 from signals.regression.markov import MarkovRegression
+from signals.series import full_sample, real_time
 from strategies import MertonTiming
 from tests.support.markets import months, simulated, typed
 
