@@ -8,6 +8,8 @@ from .features.base import PathFeature as PathFeature
 from .features.experience import ExperiencedGrowth as ExperiencedGrowth
 from .features.experience import real_growth as real_growth
 from .features.highs import nearness_to_highs as nearness_to_highs
+from .features.macro import Detrended as Detrended
+from .features.macro import Growth as Growth
 from .features.orthogonal import Orthogonal as Orthogonal
 from .features.technical import Momentum as Momentum
 from .features.technical import MovingAverageRule as MovingAverageRule

@@ -37,7 +37,8 @@ def required_settings(cls):
 
 def example(cls, features=FEATURES, assets=("a",)):
     """An instance whose required settings are filled by name. Features go into a regression."""
-    plugin = cls(**{name: _setting(name, features, assets) for name in required_settings(cls)})
+    settings = {name: _setting(name, features, assets) for name in required_settings(cls)}
+    plugin = cls(**settings | ({"column": "e12"} if cls is signals.Growth else {}))
     if isinstance(plugin, signals.Feature):
         return signals.Regression(plugin, min_periods=20)
     if isinstance(plugin, signals.Regime):
