@@ -20,11 +20,13 @@ _HEADINGS = {
     "bootstrap_p": ("Wild-bootstrap p", "p"),
     "stambaugh": ("Stambaugh-corrected", ".4g"),
     "hodrick_t": ("Hodrick t", ".2f"),
-    "ivx_wald": ("IVX Wald", ".2f"),
-    "ivx_p": ("IVX p", "p"),
+    "ivx_t": ("IVX t", ".2f"),
+    "ivx_bootstrap_p": ("IVX bootstrap p", "p"),
     "r2": ("In-sample R²", ".2%"),
     "adjusted_r2": ("Adjusted R²", ".2%"),
 }
+_OF_RETURNS = ["stambaugh", "hodrick_t", "ivx_t", "ivx_bootstrap_p"]
+_NOMINAL = "The p-values are nominal: the bootstrap draws serially uncorrelated errors."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +42,7 @@ class Fit:
     outcome: pd.Series[float]
     fitted: pd.Series[float]
     _calendar: Calendar
+    _of_returns: bool
 
     @property
     def r2(self) -> float:
@@ -63,11 +66,18 @@ class Fit:
         return pd.Series(found, name="r2", dtype=float)
 
     def table(self, title: str = "Predictive regression") -> Table:
-        """The slopes beside each sample's R², for a report."""
+        """The slopes beside each sample's R², with one p-value, for a report."""
         slopes = self.terms.drop(index="intercept", level="term")
         beside = self.samples.loc[slopes.index.get_level_values("sample")].set_axis(slopes.index)
         frame = pd.concat([slopes, beside], axis=1).dropna(axis=1, how="all")
-        return headed(title, frame[[name for name in (*_HEADINGS, "periods") if name in frame]])
+        frame = frame[[name for name in (*_HEADINGS, "periods") if name in frame]]
+        if not self._of_returns:
+            # Another target's errors may be serially correlated, which only Newey-West allows for.
+            frame = frame.drop(columns=_OF_RETURNS, errors="ignore")
+            return headed(title, frame, _NOMINAL if "bootstrap_p" in frame else "")
+        if "ivx_bootstrap_p" in frame:
+            frame = frame.drop(columns="bootstrap_p")
+        return headed(title, frame)
 
     def __repr__(self) -> str:
         return self._report().text()

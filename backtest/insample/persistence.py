@@ -1,4 +1,4 @@
-"""Stambaugh's bias and the IVX test, for persistent predictors whose shocks move with returns."""
+"""Stambaugh's bias, of persistent predictors whose shocks move with returns."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ import numpy as np
 
 from backtest.arrays import Flags, Floats
 from backtest.insample.sample import FullSample
-from backtest.statistics.least_squares import coefficients_of, moving_sums, sums_ahead, throughout
-
-_IVX_EXPONENT = 0.95
+from backtest.statistics.least_squares import coefficients_of
 
 
 def stambaugh_bias(sample: FullSample, chosen: Flags) -> Floats:
@@ -53,51 +51,3 @@ def _effective_length(chosen: Flags, root: float) -> float:
 
     count = int(chosen.sum())
     return count * neighbours(np.ones(count)) / neighbours(chosen.astype(float))
-
-
-def ivx(sample: FullSample, chosen: Flags) -> tuple[Floats, Floats]:
-    """Kostakis, Magdalinos and Stamatogiannis's (2015) slopes and their covariance.
-
-    The instrument is the predictor's own changes, summed with slowly fading weights. At any
-    horizon the slopes are those of the one-period return.
-    """
-    horizon, width = sample.horizon, sample.x.shape[1]
-    known = np.asarray(np.isfinite(sample.x).all(axis=1))
-    chosen = chosen & throughout(known, horizon)
-    if chosen.sum() < 2 * width + 2:
-        return np.full(width, np.nan), np.full((width, width), np.nan)
-    errors = sample.surprises(chosen, sample.x)
-    covered = moving_sums(chosen.astype(float), horizon)[: len(chosen)] > 0
-    count = int(covered.sum())
-    instrument = np.nan_to_num(np.diff(sample.x, axis=0, prepend=np.nan))
-    fading = 1 - (len(chosen) - 1) ** -_IVX_EXPONENT
-    for row in range(1, len(instrument)):
-        instrument[row] += fading * instrument[row - 1]
-
-    def summed(values: Floats) -> Floats:
-        return sums_ahead(np.nan_to_num(values).T, horizon).T[chosen]
-
-    x, z, long_z = summed(sample.x), instrument[chosen], summed(instrument)
-    inverse = np.linalg.pinv(z.T @ (x - x.mean(axis=0)))
-    outcome = sample.outcome[chosen]
-    variance, mean_z = errors.dot(errors) / count, long_z.mean(axis=0)
-    unexplained = variance - _explained_by_shocks(sample, covered, errors)
-    middle = long_z.T @ long_z * variance - len(z) * np.outer(mean_z, mean_z) * unexplained
-    return inverse @ z.T @ (outcome - outcome.mean()), inverse @ middle @ inverse.T
-
-
-def _explained_by_shocks(sample: FullSample, covered: Flags, errors: Floats) -> float:
-    """The part of the return's variance that goes with the predictors' long-run shocks."""
-    levels = sample.x + sample.centres / sample.scales
-    rows = np.flatnonzero(covered[:-1] & np.isfinite(levels[1:]).all(axis=1))
-    before, after = levels[rows], levels[rows + 1]
-    shocks = np.zeros(levels.shape)
-    shocks[rows] = after - before * (before * after).sum(axis=0) / (before**2).sum(axis=0)
-    lags = int(np.cbrt(len(rows)))
-    sums = moving_sums(shocks.T, lags + 1)
-    with_errors = sum(
-        (1 - lag / (lags + 1)) * errors[: len(errors) - lag] @ shocks[lag:]
-        for lag in range(lags + 1)
-    )
-    weights = coefficients_of(sums @ sums.T / (lags + 1), with_errors)
-    return float(weights.dot(with_errors)) / len(rows)

@@ -22,6 +22,7 @@ from backtest.statistics.least_squares import coefficients_of, sums_ahead, throu
 Variable: TypeAlias = "str | pd.Series[Any]"
 Variables: TypeAlias = "Variable | pd.DataFrame | Sequence[Variable] | Mapping[str, Variable]"
 Spans: TypeAlias = Iterable[tuple[Date, Date]]
+RETURNS = ("log", "simple")
 
 
 class Lookup:
@@ -65,7 +66,7 @@ class Lookup:
     def outcomes(self, target: Variable, horizon: int, asset: str | None) -> tuple[Floats, Floats]:
         """The target's value after each close, over one period and over ``horizon``."""
         single, whole = np.full((2, self.calendar.length), np.nan)
-        if isinstance(target, str) and target in ("log", "simple"):
+        if isinstance(target, str) and target in RETURNS:
             assets = self._history.assets
             require(asset or len(assets) == 1, "The data have several assets: name one as asset.")
             if asset is not None and asset not in assets:
@@ -133,9 +134,12 @@ class FullSample:
 
     ``x`` holds the predictors and then the controls, less ``centres`` and over ``scales``.
     ``usable`` rows have all of them and an outcome over ``horizon`` in the months asked for.
+    ``first`` is the place of the first row among the data's ``closes``.
     """
 
     calendar: Calendar
+    first: int
+    closes: int
     names: list[str]
     predictors: int
     x: Floats
@@ -176,18 +180,21 @@ class FullSample:
         states = {} if regime is None else columns.states(regime)
         states = {state: (on & usable)[rows] for state, on in states.items() if on[usable].any()}
         return cls(
-            columns.calendar.rows(rows.start + 1, rows.stop + 1), list(names), len(named),
-            (x[rows] - centres) / scales, centres, scales, single[rows], outcome[rows], horizon,
-            usable[rows], states,
+            columns.calendar.rows(rows.start + 1, rows.stop + 1), first, len(x), list(names),
+            len(named), (x[rows] - centres) / scales, centres, scales, single[rows], outcome[rows],
+            horizon, usable[rows], states,
         )  # fmt: skip
+
+    def covered(self, chosen: Flags) -> Flags:
+        """The rows whose next period is in an outcome of the ``chosen`` rows."""
+        return np.asarray(sums_ahead(chosen[::-1].astype(float), self.horizon)[::-1] > 0)
 
     def surprises(self, chosen: Flags, regressors: Floats) -> Floats:
         """One-period residuals on a constant and ``regressors`` (rows by terms), 0 elsewhere.
 
         They cover every period that an outcome of the ``chosen`` rows includes.
         """
-        covered = sums_ahead(chosen[::-1].astype(float), self.horizon)[::-1] > 0
-        covered &= np.isfinite(regressors).all(axis=1)
+        covered = self.covered(chosen) & np.isfinite(regressors).all(axis=1)
         design = np.column_stack([np.ones(len(chosen)), regressors])[covered]
         residuals = np.zeros(len(chosen))
         single = self.single[covered]

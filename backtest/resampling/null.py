@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from backtest.arrays import Flags, Floats, Ints, lean_kernel
@@ -21,10 +20,9 @@ from backtest.data.derive import Formula, changed, evaluate_formula
 from backtest.data.panel import Panel
 from backtest.errors import DataError, SettingsError, unknown_name
 from backtest.plugins.history import History
-from backtest.statistics.least_squares import coefficients_of
+from backtest.statistics.feedback import feed_back, fit_feedback
 
 _RESPONSE_MONTHS = 12
-_PERIODS_PER_COEFFICIENT = 8
 
 
 class Responses(NamedTuple):
@@ -125,7 +123,7 @@ def _responses(data: Dataset, real: Panel, names: Collection[str], surprises: Fl
             values = real.table[:, layout.columns[name]]
             longest = layout.calendar.periods_in(_RESPONSE_MONTHS + lags[name])
             in_logs = bool((values[~np.isnan(values)] > 0).all())
-            root, impacts = _response(np.log(values) if in_logs else values, surprises, longest)
+            root, impacts = fit_feedback(np.log(values) if in_logs else values, surprises, longest)
             if len(impacts):
                 found.append((layout.columns[name], root, impacts, len(impacts), in_logs))
     columns, roots, impacts_of, reach, logs = zip(*found, strict=True) if found else [()] * 5
@@ -136,25 +134,6 @@ def _responses(data: Dataset, real: Panel, names: Collection[str], surprises: Fl
         np.array(columns, np.int64), np.array(roots, float), table, np.array(reach, np.int64),
         np.array(logs, bool),
     )  # fmt: skip
-
-
-def _response(values: Floats, surprises: Floats, longest: int) -> tuple[float, Floats]:
-    """Regress a predictor on its last value and on as many recent returns as BIC asks for."""
-    rows = np.flatnonzero(np.isfinite(values[1:] + values[:-1])) + 1
-    count, terms = len(rows), min(longest + 1, len(rows) // _PERIODS_PER_COEFFICIENT - 2)
-    if terms < 1:
-        return 0.0, np.empty(0)
-    recent = sliding_window_view(np.pad(surprises, (terms - 1, 0)), terms)[rows, ::-1]
-    table = np.column_stack([values[rows - 1], recent, values[rows]])
-    triangle = np.asarray(np.linalg.qr(table - table.mean(axis=0), mode="r"))
-    left = (triangle[::-1, -1] ** 2).cumsum()[::-1][1:]
-    if not left[0] > 0:
-        return 0.0, np.empty(0)
-    left = np.maximum(left / left[0], 1e-20)
-    kept = int(np.argmin(count * np.log(left) + np.arange(terms + 1) * math.log(count)))
-    root, *impacts = coefficients_of(triangle[: kept + 1, : kept + 1], triangle[: kept + 1, -1])
-    # Kendall's bias of the root comes only from the shocks that returns do not explain.
-    return float(np.clip(root + left[kept] * (1 + 3 * root) / count, -1, 1)), np.array(impacts)
 
 
 @lean_kernel
@@ -179,14 +158,8 @@ def _redraw(
         for row in range(periods):
             table[row, column] = outcomes[column, row, int(work[0, row])]
     for i in range(len(columns)):
-        column, root, moved = columns[i], roots[i], 0.0
-        shocks, surprises = work[2], work[1]
-        shocks[:] = 0.0
-        for lag in range(reach[i]):
-            impact, later = impacts[i, lag], shocks[lag:]
-            for row in range(len(later)):
-                later[row] += impact * surprises[row]
+        column, moved = columns[i], work[2]
+        feed_back(real[:, column], roots[i], impacts[i, : reach[i]], work[1], moved)
         for row in range(periods):
             value = real[row, column]
-            moved = 0.0 if np.isnan(value) else root * moved + shocks[row]
-            table[row, column] = value * math.exp(moved) if in_logs[i] else value + moved
+            table[row, column] = value * math.exp(moved[row]) if in_logs[i] else value + moved[row]

@@ -98,12 +98,9 @@ class Claim:
         )
 
     def slope(self, data: Dataset | None = None, **changes: Any) -> pd.Series[float]:
-        """The column's row of ``fit``, with the R². A claimed sign makes IVX one-sided too."""
+        """The column's row of ``fit``, with the R²."""
         fit = self.fit(data, **changes)
         row: pd.Series[float] = pd.concat([fit.terms.iloc[1], fit.samples.iloc[0]])
-        if self.sign:
-            agrees = np.sign(row["ivx"]) == self.sign
-            row["ivx_p"] = row["ivx_p"] / 2 if agrees else 1 - row["ivx_p"] / 2
         return row
 
 

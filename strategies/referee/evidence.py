@@ -11,7 +11,7 @@ from backtest import Chart, Result, Section, Table
 from backtest.extending import LEVEL, Reruns, headed, p_text, shown
 from strategies.referee.claim import Claim, Finding, regression, rows
 
-IN_SAMPLE = ["coefficient", "stambaugh", "newey_west_t", "hodrick_t", "bootstrap_p", "ivx_p", "r2"]
+IN_SAMPLE = ["coefficient", "stambaugh", "newey_west_t", "hodrick_t", "ivx_bootstrap_p", "r2"]
 OUT_OF_SAMPLE = ["r2_oos", "clark_west_p", "cer_gain"]
 _COSTS = (0.0, 0.001, 0.0025, 0.005, 0.01)
 
@@ -27,13 +27,10 @@ def in_sample(claim: Claim, slope: pd.Series[float]) -> Finding:
     sides = "one-sided, for the claimed sign" if claim.sign else "two-sided"
     note = (
         "The next period's log excess return, per standard deviation of the predictor. P-values "
-        f"are {sides}. Of the tests, only the bootstrap and IVX allow for a persistent predictor."
+        f"are {sides}. Unlike the t-ratios, they allow for a persistent predictor."
     )
-    passed = bool(slope["bootstrap_p"] < LEVEL and slope["ivx_p"] < LEVEL)
-    evidence = (
-        f"R² {slope['r2']:.2%}; wild bootstrap {p_text(slope['bootstrap_p'])}, "
-        f"IVX {p_text(slope['ivx_p'])}"
-    )
+    passed = bool(slope["ivx_bootstrap_p"] < LEVEL)
+    evidence = f"R² {slope['r2']:.2%}; IVX bootstrap {p_text(slope['ivx_bootstrap_p'])}"
     table = headed("In sample", rows(fits, IN_SAMPLE), note)
     return Finding("In sample", passed, evidence, Section("In sample", [table]))
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import DataError, Section, Signal, Table, datasets
-from backtest.extending import LEVEL, p_text, unknown_name, upper_tail
+from backtest.extending import LEVEL, p_text, unknown_name
 from signals import Combination
 from signals.classic import CLASSIC
 from strategies.referee.claim import Claim, Finding, attempt, regression, rows
@@ -19,7 +19,7 @@ _CHECK = "Adds to known predictors"
 _ALL, _POOLED = "All in one regression", "Mean of their forecasts"
 _HEADINGS = {
     "newey_west_t": "In-sample Newey-West t",
-    "ivx_p": "In-sample IVX p",
+    "ivx_bootstrap_p": "In-sample IVX p",
     "r2_oos": "Out-of-sample R² added",
 }
 
@@ -51,7 +51,7 @@ def _not_made(why: str) -> Finding:
 
 def _compared(claim: Claim, rivals: list[str], credit: str) -> Finding:
     def beside(controls: list[str], both: Signal, alone: Signal) -> pd.Series[float]:
-        return pd.concat([claim.slope(controls=controls, draws=0), added(both, alone)])
+        return pd.concat([claim.slope(controls=controls), added(both, alone)])
 
     def added(both: Signal, alone: Signal) -> pd.Series[float]:
         return claim.run(both, against=alone).summary()
@@ -68,7 +68,9 @@ def _compared(claim: Claim, rivals: list[str], credit: str) -> Finding:
     variations[_ALL] = partial(
         beside, spanning, regression(*spanning, column), regression(*spanning)
     )
-    frame = rows(variations, ["newey_west_t", "ivx_p", "r2_oos", "clark_west_p", "cer_gain"])
+    frame = rows(
+        variations, ["newey_west_t", "ivx_bootstrap_p", "r2_oos", "clark_west_p", "cer_gain"]
+    )
     wider = Combination([*pooled.signals, regression(column)])
     frame.loc[_POOLED] = added(wider, pooled).reindex(frame.columns)
     varying = [name for name in usable if published[name].nunique() > 1]
@@ -84,18 +86,16 @@ def _compared(claim: Claim, rivals: list[str], credit: str) -> Finding:
         zip(_HEADINGS.values(), (".2f", "p", "+.2%"), strict=True)
     )
     table = Table(_CHECK, frame.rename(columns=_HEADINGS), formats=formats, note=note)
-    return Finding(_CHECK, *_judgement(frame, claim.sign), Section(_CHECK, [table]))
+    return Finding(_CHECK, *_judgement(frame), Section(_CHECK, [table]))
 
 
-def _judgement(frame: pd.DataFrame, sign: int) -> tuple[bool, str]:
+def _judgement(frame: pd.DataFrame) -> tuple[bool, str]:
     """It must survive beside each known predictor, and improve the mean of their forecasts."""
     pairs, pooled = frame.iloc[:-2], frame.iloc[-1]
     copies = pairs.index[pairs["Correlation"].abs() > 1 - 1e-9]
     if len(copies):
         return False, f"it repeats {copies[0]}"
-    # IVX allows for persistence and Newey-West for changing volatility, so both must agree.
-    tails = pairs["newey_west_t"].abs().map(upper_tail) * (1 if sign else 2)
-    kept = (pairs["ivx_p"] < LEVEL) & (tails < LEVEL)
+    kept = pairs["ivx_bootstrap_p"] < LEVEL
     return (
         bool(kept.all() and pooled["r2_oos"] > 0 and pooled["clark_west_p"] < LEVEL),
         f"significant beside {kept.sum()} of {len(kept)}; adds {pooled['r2_oos']:+.2%} to their "

@@ -67,8 +67,10 @@ def publication_lags(claim: Claim) -> Finding:
         later = claim.delayed(months)
         return pd.concat([claim.slope(later), claim.run(data=later).summary()])
 
-    frame = rows({lag: partial(scores, lag) for lag in EXTRA_LAGS}, ["bootstrap_p", *OUT_OF_SAMPLE])
-    frame = frame.rename(columns={"bootstrap_p": "In-sample bootstrap p"}).rename_axis(
+    frame = rows(
+        {lag: partial(scores, lag) for lag in EXTRA_LAGS}, ["ivx_bootstrap_p", *OUT_OF_SAMPLE]
+    )
+    frame = frame.rename(columns={"ivx_bootstrap_p": "In-sample bootstrap p"}).rename_axis(
         "Extra months"
     )
     note = f"On top of the stated lag, which is {claim.data.lags[claim.column]}."

@@ -45,12 +45,13 @@ def test_each_figure_is_that_of_the_single_call(report):
     def cell(table, row, column):
         return report.table(table).frame.loc[row, column]
 
-    slope = insample.regression(REAL, "x", standardize=True, horizon=6, draws=0).terms.iloc[1]
+    slope = insample.regression(REAL, "x", standardize=True, horizon=6, signs=1, draws=99)
+    slope = slope.terms.iloc[1]
     tbl = Regression("tbl", target="log")
     pairs = [
         (cell("Horizons, in sample", 6, "Hodrick t"), slope["hodrick_t"]),
         (cell("Horizons, in sample", 6, "Stambaugh-corrected"), slope["stambaugh"]),
-        (np.log(cell("Horizons, in sample", 6, "IVX p")), np.log(slope["ivx_p"] / 2)),
+        (cell("Horizons, in sample", 6, "IVX bootstrap p"), slope["ivx_bootstrap_p"]),
         (cell("Out of sample", "As claimed", "r2_oos"), run(REAL)["r2_oos"]),
         (cell("Horizons, out of sample", 12, "r2_oos"), run(REAL, horizon=12)["r2_oos"]),
         (cell("Trading costs", "25 bp", "cer_gain"), run(REAL, cost=0.0025)["cer_gain"]),

@@ -133,12 +133,13 @@ def test_the_correction_removes_the_bias_of_several_predictors():
 def test_size_with_a_persistent_predictor(horizon):
     slopes = pd.DataFrame(
         insample.regression(
-            unpredictable(240, seed=seed), "x", horizon=horizon, signs=1, draws=99, seed=seed
+            unpredictable(240, 0.995, seed=seed), "x", horizon=horizon, signs=1, draws=99, seed=seed
         ).terms.iloc[1]
         for seed in range(250)
     )
     assert (slopes["newey_west_t"] > 1.645).mean() > 0.17
     assert 0.02 <= (slopes["bootstrap_p"] <= 0.05).mean() <= 0.09
+    assert 0.02 <= (slopes["ivx_bootstrap_p"] <= 0.05).mean() <= 0.09
     assert 0.02 <= (slopes["ivx_p"] <= 0.05).mean() <= 0.09
 
 
@@ -149,6 +150,7 @@ def test_a_real_predictor_is_found_in_its_own_direction():
         for sign in (-1, 0, 1)
     }
     assert [p[sign]["bootstrap_p"] for sign in (-1, 0, 1)] == [0.005, 0.01, 1.0]
+    assert [p[sign]["ivx_bootstrap_p"] for sign in (-1, 0, 1)] == [0.005, 0.01, 1.0]
     assert p[0]["ivx_p"] < 0.001
 
 
@@ -193,6 +195,7 @@ def test_refusals(predictors, settings, error, message):
 def test_ivx_is_near_the_r_packages(published_files, predictors, horizon, slope, wald):
     """The README of R's ivx gives these for dp, on an earlier vintage of the same data."""
     data = datasets.goyal_welch(datasets.locate("goyal-welch-2018"), timing="as_filed")
-    fit = insample.regression(data, predictors, start=1927, end=2012, horizon=horizon, draws=0)
+    settings = {"start": 1927, "end": 2012, "horizon": horizon, "draws": 0}
+    fit = insample.regression(data, predictors, robust_ivx=False, **settings)
     found = fit.terms.loc["all", "dp"]
     assert (found["ivx"], found["ivx_wald"]) == pytest.approx((slope, wald), rel=0.01)
