@@ -16,13 +16,15 @@ from .errors import DataError as DataError
 from .errors import LookAheadError as LookAheadError
 from .errors import PluginError as PluginError
 from .errors import SettingsError as SettingsError
+from .inference.deflated import deflated_sharpe as deflated_sharpe
 from .inference.forecasts import forecast_tests as forecast_tests
 from .inference.forecasts import r2_by_start as r2_by_start
 from .inference.intervals import intervals as intervals
 from .inference.selection import adjusted_p_values as adjusted_p_values
 from .inference.selection import confidence_set as confidence_set
-from .inference.selection import deflated_sharpe as deflated_sharpe
 from .inference.selection import spa as spa
+from .inference.stability import any_start_test as any_start_test
+from .inference.stability import fluctuation_test as fluctuation_test
 from .plugins.base import Allocation as Allocation
 from .plugins.base import Signal as Signal
 from .plugins.base import Strategy as Strategy

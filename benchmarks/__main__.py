@@ -6,10 +6,12 @@ from pathlib import Path
 
 from benchmarks.harness import duration
 
+_NOT_RACES = ("harness", "nulls", "scale", "size")
+
 
 def main() -> int:
     files = sorted(Path(__file__).parent.glob("[a-z]*.py"))
-    names = sys.argv[1:] or [file.stem for file in files if file.stem not in ("harness", "scale")]
+    names = sys.argv[1:] or [file.stem for file in files if file.stem not in _NOT_RACES]
     print("| Workload | Ours | Peak MB | Peer | Peer's time | Ratio | Target | Met |")
     print("|:--|--:|--:|:--|--:|--:|--:|:--|")
     missed = 0

@@ -46,12 +46,13 @@ from strategies.rules.mean_variance import MeanVariance
 ALL_KNOWING = "all-knowing"
 _HEADINGS = {
     "detected": ("Detected", ".1%"),
+    "clark_west_detected": ("By Clark-West (nominal)", ".1%"),
     "r2_positive": ("R² above 0", ".1%"),
     "cer_share": ("CER share", ".1%"),
     "gain": ("Gain a year", "+.2%"),
     "gain_error": ("Its s.e.", ".2%"),
     "gain_share": ("Gain share", ".1%"),
-    "gain_detected": ("Gain detected", ".1%"),
+    "gain_detected": ("Timing detected", ".1%"),
     "ruined_share": ("Ruined", ".1%"),
 }
 
@@ -177,7 +178,10 @@ class Experiment(Reported):
         cer, gain = mean(table["cer"]), mean(table["cer_vs_benchmark"])
         spread = table["cer_vs_benchmark"].groupby("strategy", sort=False).sem()
         columns = {
-            "detected": mean((table["clark_west_p"] < self.level).astype(float).where(forecasts)),
+            "detected": mean((table["forecast_p"] < self.level).astype(float).where(forecasts)),
+            "clark_west_detected": mean(
+                (table["clark_west_p"] < self.level).astype(float).where(forecasts)
+            ),
             "r2_oos": mean(table["r2_oos"]),
             "r2_positive": mean((table["r2_oos"] > 0).astype(float).where(forecasts)),
             "cer": cer,
@@ -185,7 +189,7 @@ class Experiment(Reported):
             "gain": gain,
             "gain_error": spread.where(gain.notna()),
             "gain_share": _share_of_best(gain),
-            "gain_detected": mean(table["cer_vs_benchmark_p"] < self.level),
+            "gain_detected": mean(table["timing_p"] < self.level),
             "ruined_share": mean(table["ruined"]),
         }
         return pd.DataFrame(columns)
@@ -196,8 +200,8 @@ class Experiment(Reported):
             frame = frame.drop(columns="ruined_share")
         note = (
             f"{self.design} Gains are in CER over the historical-mean investor. Shares are of "
-            "the all-knowing investor's gain, and of its CER over bills. Detected: Clark and "
-            f"West's test, one-sided at {100 * self.level:g}%, as is that of the gain."
+            "the all-knowing investor's gain, and of its CER over bills. Detected: by the timing "
+            f"test of the forecasts, and of the weights, one-sided at {100 * self.level:g}%."
         )
         named = frame.rename(columns={name: text for name, (text, _) in _HEADINGS.items()})
         return Table(title, named, formats=dict(_HEADINGS.values()), note=note)
@@ -221,9 +225,7 @@ def _share_of_best(values: pd.Series[float]) -> pd.Series[float]:
 def _verdict(name: str, row: pd.Series[float]) -> str:
     said = []
     if not np.isnan(row["detected"]):
-        said.append(
-            f"forecasts significantly better than the mean in {row['detected']:.0%} of histories"
-        )
+        said.append(f"is found to anticipate returns in {row['detected']:.0%} of histories")
     if row["ruined_share"] > 0:
         said.append(f"is ruined in {row['ruined_share']:.1%} of them all")
     if not np.isnan(row["cer_share"]):

@@ -27,7 +27,7 @@ _LATEX = {
 
 def to_csv(report: Content) -> str:
     """The report's first table, at full precision: a CSV file holds one."""
-    return table_to_csv(report.tables[0].frame) if report.tables else ""
+    return table_to_csv(report.tables[0].for_programs) if report.tables else ""
 
 
 def table_to_csv(frame: pd.DataFrame) -> str:
@@ -52,7 +52,7 @@ def to_json(report: Content) -> str:
     """Tables by title, then row, then column. NaN is null, and infinities are strings."""
     tables: dict[str, Any] = {}
     for table in report.tables:
-        frame = table.frame
+        frame = table.for_programs
         title = table.title if table.title not in tables else f"{table.title} ({len(tables) + 1})"
         rows: dict[str, Any] = {}
         for name, values in zip(frame.index, frame.to_numpy(object), strict=True):

@@ -38,6 +38,12 @@ class PlainTable:
     default: str = ".3f"
     note: str = ""
     folded: bool = False
+    whole: pd.DataFrame | None = None
+
+    @property
+    def for_programs(self) -> pd.DataFrame:
+        """What CSV and JSON hold: the ``whole`` frame of which readers see a part, if any."""
+        return self.frame if self.whole is None else self.whole
 
     @property
     def header(self) -> list[str]:

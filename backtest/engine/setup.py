@@ -10,8 +10,6 @@ from backtest.plugins.authorship import plugins_in
 from backtest.plugins.base import Strategy, describe
 from backtest.scores.record import Setup
 
-_MOST_NAMED = 8
-
 
 def setup_of(
     strategy: Strategy,
@@ -25,7 +23,7 @@ def setup_of(
 ) -> Setup:
     description = describe(strategy)
     read = tuple(sorted(column for column in trace.read if column in data.panel.layout.columns))
-    cautions = [*_plugins_cautions(strategy, months), *_notes(data, read)]
+    cautions = _plugins_cautions(strategy, months)
     cautions += [
         f"{plugin} computed its whole path from all the data at once. The path was checked for "
         f"look-ahead at {CUTS} dates; backtest.audit checks it at every month."
@@ -36,6 +34,7 @@ def setup_of(
         name or description, description, benchmark, rival, risk_aversion, data.source,
         str(data.calendar), data.fingerprint, data.lags, hindsight, tuple(dict.fromkeys(cautions)),
         read=read, cleared=data.released,
+        notes={name: note for name, note in data.notes.items() if name in read},
     )  # fmt: skip
 
 
@@ -43,18 +42,3 @@ def _plugins_cautions(strategy: Strategy, months: Calendar) -> list[str]:
     """What a plugin, and those inside it, want a report to say: their ``cautions(first)``."""
     methods = (getattr(plugin, "cautions", None) for plugin in plugins_in(strategy))
     return [said for method in methods if callable(method) for said in method(months.period(0))]
-
-
-def _notes(data: Dataset, read: tuple[str, ...]) -> list[str]:
-    """Each note on the timing of the columns read, once, after the names of those columns."""
-    notes = data.notes if read else {}
-    columns: dict[str, list[str]] = {}
-    for name in read:
-        if name in notes:
-            columns.setdefault(notes[name], []).append(name)
-    return [f"{_listed(names)}: {note}" for note, names in columns.items()]
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

@@ -30,12 +30,13 @@ def forecast_tests(
     taken to be ``nested``, a special case of the signal's model, and ``other`` is not.
     "clark_west" is also the t-test that the rival encompasses the forecast. The other statistics
     have no standard law for nested forecasts, so their p is NaN: ``backtest.bootstrap`` finds it.
+    The p-values are nominal, for replication. The test that holds its size is ``forecast_p``.
     """
-    own = _predictions(result)
+    own = predictions_of(result)
     losses = losses_of(own)
     if other is not None:
         records_of([result, other])
-        theirs = _predictions(other)
+        theirs = predictions_of(other)
         require(
             np.array_equal(own.actual, theirs.actual, equal_nan=True),
             f"{result.name} and {other.name} must forecast the same target, horizon and portfolio.",
@@ -56,11 +57,8 @@ def r2_by_start(result: Run, *, min_periods: int | None = None) -> pd.Series[flo
 
     By default that is five years, or half of a shorter run.
     """
-    losses = losses_of(_predictions(result))
-    if min_periods is None:
-        years = result.record.market.calendar.periods_in(_SHORTEST_SCORED_MONTHS)
-        min_periods = max(min(years, len(losses.own) // 2), 1)
-    require_count("min_periods", min_periods)
+    losses = losses_of(predictions_of(result))
+    min_periods = shortest_scored(result, len(losses.own), min_periods)
     own, rival = (
         part[::-1].cumsum()[min_periods - 1 :][::-1] for part in (losses.own, losses.rival)
     )
@@ -68,7 +66,15 @@ def r2_by_start(result: Run, *, min_periods: int | None = None) -> pd.Series[flo
     return pd.Series(r2, result.index[losses.scored][: len(r2)].rename("start"), name="r2_oos")
 
 
-def _predictions(result: Run) -> Predictions:
+def shortest_scored(result: Run, periods: int, min_periods: int | None) -> int:
+    if min_periods is None:
+        years = result.record.market.calendar.periods_in(_SHORTEST_SCORED_MONTHS)
+        return max(min(years, periods // 2), 1)
+    require_count("min_periods", min_periods)
+    return min_periods
+
+
+def predictions_of(result: Run) -> Predictions:
     (record,) = records_of([result])
     if record.predictions is None:
         raise SettingsError(f"{result.name} makes no forecasts: only a Timing strategy does.")

@@ -26,7 +26,8 @@ def intervals(
     Rows "sharpe" and "cer" compare with ``other``, or else with the benchmark; in that case
     "sharpe_gain" and "cer_gain" compare with the same rule fed the rival forecast. It is a
     studentised circular block bootstrap, after Ledoit and Wolf (2008). What cannot be measured,
-    as after ruin or in a very short run, is NaN.
+    as after ruin or in a very short run, is NaN. So are the limits and p of "sharpe_gain", which
+    ``backtest.bootstrap`` can test. A lead may be mere exposure: ``timing_p`` tests for skill.
     """
     require_draws(draws, seed)
     require(0 < level < 1, f"level is a share between 0 and 1, such as 0.95, not {level!r}.")
@@ -52,4 +53,6 @@ def intervals(
         tails = np.quantile(resampled.t_ratios, [(1 + level) / 2, (1 - level) / 2], axis=0)
         found[1:3, tested] = resampled.means - tails * resampled.errors
         found[3, tested] = share_as_high(resampled.t_ratios, resampled.means / resampled.errors)
+    # With a persistent predictor the gain in Sharpe ratio is biased up, which blocks do not see.
+    found[1:, [name == "sharpe_gain" for name in names]] = np.nan
     return pd.DataFrame(found.T, names, ["difference", "low", "high", "p"])

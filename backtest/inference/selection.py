@@ -5,22 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import NormalDist
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from backtest.arrays import Floats
-from backtest.data.calendar import place_rows
-from backtest.errors import require
+from backtest.errors import require, require_choice
 from backtest.inference.contributions import Criterion, contributions, horizon_of, records_of
+from backtest.scores.record import Record
 from backtest.scores.run import Run
+from backtest.scores.tracks import Tracks
 from backtest.statistics.block_bootstrap import Resampled, block_length, long_enough, varies
 from backtest.statistics.p_values import require_draws, share_as_high
-from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
+from backtest.statistics.significance import upper_tail
+from backtest.statistics.step_down import step_down
+from backtest.statistics.timing_test import TimingTest
 
+Skill = Literal["timing", "forecast"]
+SKILLS = get_args(Skill)
 Named = Mapping[str, Run]
 # Comparing every pair takes memory in draws times the square of the number of strategies.
 _MOST_COMPARED_IN_PAIRS = 50
@@ -28,7 +31,7 @@ _MOST_COMPARED_IN_PAIRS = 50
 
 def adjusted_p_values(
     results: Named,
-    by: Criterion = "cer",
+    by: Skill | Criterion = "cer",
     *,
     draws: int = 2000,
     block: int | None = None,
@@ -36,11 +39,17 @@ def adjusted_p_values(
 ) -> pd.DataFrame:
     """Each strategy's ``lead``, its one-sided ``p``, and ``adjusted_p`` for having tried them all.
 
-    Romano and Wolf's (2005) step-down bounds the chance of any false discovery. As in Hansen's
-    SPA, strategies that are plainly worse do not count against the others. P-values are NaN for
-    a strategy that is ruined, lacks the score or copies its benchmark, and in very short samples.
+    Romano and Wolf's (2005) step-down bounds the chance of any false discovery. With "timing" or
+    "forecast" it adjusts the tests of skill, ``timing_p`` and ``forecast_p``. The other criteria
+    test a lead in that score, which mere exposure can earn; as in Hansen's SPA, strategies that are
+    plainly worse then do not count against the others. P-values are NaN for a strategy that is
+    ruined, lacks the score or has nothing to test, and in very short samples.
     """
     require_draws(draws, seed)
+    require_choice("by", by, (*SKILLS, *get_args(Criterion)))
+    if by == "timing" or by == "forecast":
+        require(block is None, "The timing test needs no blocks: leave out block.")
+        return _adjusted_timing(results, by, draws, seed)
     field = _Field.of(results, by, block)
     found = np.full((3, len(results)), np.nan)
     if len(field.leads):
@@ -58,9 +67,32 @@ def adjusted_p_values(
     return pd.DataFrame(found.T, field.names, ["lead", "p", "adjusted_p"])
 
 
+def _adjusted_timing(results: Named, by: Skill, draws: int, seed: int) -> pd.DataFrame:
+    """The ``lead`` is what the test's bets earned a year."""
+    tests, records = [], _records_in(results)
+    for record in records:
+        tracks = Tracks(record)
+        if by == "forecast" and record.predictions is None:
+            tests.append(TimingTest(np.full(tracks.periods, np.nan), math.nan, math.nan))
+        else:
+            tests.append(tracks.timing if by == "timing" else tracks.forecast_timing)
+    earned, _, t_ratios = map(np.array, zip(*tests, strict=True))
+    found = {
+        "lead": earned.mean(axis=1) * records[0].market.calendar.periods_per_year,
+        "p": upper_tail(t_ratios),
+        "adjusted_p": step_down(earned, t_ratios, draws, seed),
+    }
+    return pd.DataFrame(found, pd.Index(list(results), name="strategy"))
+
+
+def _records_in(results: Named) -> list[Record]:
+    require(isinstance(results, Mapping) and results, "Give a Comparison or a dict of results.")
+    return records_of(results.values())
+
+
 def spa(
     results: Named,
-    by: Criterion = "cer",
+    by: Skill | Criterion = "cer",
     *,
     draws: int = 2000,
     block: int | None = None,
@@ -127,8 +159,7 @@ class _Field:
 
     @classmethod
     def of(cls, results: Named, by: Criterion, block: int | None) -> _Field:
-        require(isinstance(results, Mapping) and results, "Give a Comparison or a dict of results.")
-        records = records_of(results.values())
+        records = _records_in(results)
         scores, leads = np.transpose([contributions(record, by) for record in records], (1, 2, 0))
         known = np.isfinite(scores)
         rows = known[:, known.any(axis=0)].all(axis=1) & known.any()
@@ -139,48 +170,3 @@ class _Field:
     @property
     def testable(self) -> bool:
         return long_enough(len(self.leads), self.block)
-
-
-@dataclass(frozen=True)
-class DeflatedSharpe:
-    """``hurdle`` is the yearly Sharpe ratio that the best of ``trials`` reaches by luck alone.
-
-    ``probability`` is the confidence that the winner's true ratio is above it. The bar is 0.95.
-    """
-
-    sharpe: float
-    hurdle: float
-    probability: float
-    trials: int
-
-
-def deflated_sharpe(
-    winner: Run | pd.Series[float], sharpes: ArrayLike, *, benchmark: float = 0.0
-) -> DeflatedSharpe:
-    """Bailey and López de Prado's (2014) deflated Sharpe ratio.
-
-    ``winner`` is a result, or a dated Series of excess returns. ``sharpes`` are the yearly ratios
-    of every variant tried; one that is NaN still counts as a trial. ``benchmark`` is the ratio
-    that a variant has without skill: 0 as published, or that of buy-and-hold for a harder test.
-    """
-    if isinstance(winner, Run):
-        record = winner.record
-        calendar, net = record.market.calendar, record.ledger.net
-        excess = np.where(net > -1, net - record.market.risk_free, np.nan)
-    else:
-        require(isinstance(winner, pd.Series), "winner is a Result or a Series of excess returns.")
-        calendar, excess = place_rows(winner.index, "The winner")[0], winner.to_numpy(float)
-    tried = np.asarray(sharpes, dtype=float).ravel()
-    require(len(tried), "sharpes needs the Sharpe ratio of every variant tried.")
-    known, normal, hurdle = tried[np.isfinite(tried)], NormalDist(), benchmark
-    if len(known) > 1:
-        low, high = (normal.inv_cdf(1 - 1 / (len(tried) * scale)) for scale in (1, math.e))
-        hurdle += float(known.std(ddof=1)) * (low + np.euler_gamma * (high - low))
-    mean, variance = mean_and_variance(excess)
-    if not variance > NO_VARIANCE:
-        return DeflatedSharpe(math.nan, hurdle, math.nan, len(tried))
-    ratio, yearly = mean / math.sqrt(variance), math.sqrt(calendar.periods_per_year)
-    z = (excess - mean) / excess.std()
-    spread = float(np.mean((z - ratio / 2 * (z * z - 1)) ** 2))
-    probability = normal.cdf((ratio - hurdle / yearly) * math.sqrt((len(excess) - 1) / spread))
-    return DeflatedSharpe(ratio * yearly, hurdle, probability, len(tried))

@@ -162,8 +162,8 @@ def _finish(result: Run, axes: Axes, quantity: str) -> None:
     """Label a chart over time, and shade recessions or else the signal's regime."""
     record = result.record
     bands = [("Recession", v) for k, v in record.labels.items() if k.lower() in RECESSION_NAMES]
-    if not bands and record.predictions is not None and "state" in record.predictions.details:
-        bands = [("State 1", record.predictions.details["state"])]
+    if not bands and record.predictions is not None and record.predictions.states is not None:
+        bands = [("State 1", record.predictions.states)]
     for label, values in bands[:1]:
         style.shade(axes, style.years(result.index), values == 1, label)
     axes.set_ylabel(quantity)

@@ -3,37 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
-from backtest.reports import figures, leaks, luck, verdict
-from backtest.reports.single import SCORE_NOTE, settings_table, terms
+from backtest.reports import figures, leaks, verdict
+from backtest.reports import score_tables as tables
+from backtest.reports.cautions import comparison_cautions
+from backtest.reports.score_tables import terms
+from backtest.reports.single import settings_table
 from backtest.reports.table import Table
 from backtest.scores.run import Run
 from backtest.scores.runs import Runs
-
-MAIN_SCORES = (
-    "sharpe", "cer", "cer_gain", "r2_oos", "clark_west_p", "max_drawdown", "switches",
-    "break_even_cost",
-)  # fmt: skip
-_OTHER_SCORES = (
-    "mean_return", "volatility", "wealth", "turnover", "cer_vs_benchmark", "cer_vs_benchmark_p",
-    "information_ratio", "r2_oos_own_sample", "break_even_cost_cer",
-)  # fmt: skip
+from backtest.scores.table import SCORES
 
 
 def comparison_table(
-    comparison: Runs[Run], title: str = "Scores", scores: Sequence[str] = MAIN_SCORES
+    comparison: Runs[Run], title: str = "Scores", scores: Sequence[str] = tables.MAIN_SCORES
 ) -> Table:
     """A row per strategy, in the order given, with the scores that apply to any."""
-    rows = [leaks.shown_scores(run) for run in comparison.values()]
-    summary = pd.DataFrame(rows, pd.Index(list(comparison), name="strategy"))
-    frame = summary[[*scores, *(["ruined"] if summary["ruined"].any() else [])]]
-    return Table(title, frame.dropna(axis=1, how="all"), note=terms(_first(comparison)))
+    return _table(title, _summary(comparison), scores, terms(*comparison.values()))
 
 
 def headline(comparison: Runs[Run]) -> Report:
@@ -41,19 +33,56 @@ def headline(comparison: Runs[Run]) -> Report:
 
 
 def brief_report(comparison: Runs[Run]) -> Report:
-    more = Section(
-        "More scores", [comparison_table(comparison, "More scores", _OTHER_SCORES)], True
-    )
-    sections = [Section("", [comparison_table(comparison)]), more]
-    return _report(comparison, sections, [luck.survival(comparison)])
+    main, *others = _score_tables(comparison)
+    return _report(comparison, [Section("", [main]), Section("More scores", others, True)])
 
 
 def comparison_report(comparison: Runs[Run]) -> Report:
-    more = comparison_table(comparison, "More scores", _OTHER_SCORES)
-    scores = Section("Scores", [comparison_table(comparison), more, SCORE_NOTE])
-    survival, selection = luck.selection(comparison)
-    sections = [scores, charts(comparison), selection, comparison_settings(comparison)]
-    return _report(comparison, sections, [survival])
+    scores = Section("Scores", _score_tables(comparison))
+    return _report(comparison, [scores, charts(comparison), comparison_settings(comparison)])
+
+
+def skill_tables(comparison: Runs[Run]) -> list[Table]:
+    """Where each lead comes from, and how each forecast did, with p-values allowing for all."""
+    summary, judged = _summary(comparison), leaks.unsuspected(comparison)
+    lead: Sequence[str] = tables.LEAD_SCORES
+    rival: Sequence[str] = tables.RIVAL_SCORES
+    adjusted = ""
+    if len(judged) > 1:
+        picks = pd.DataFrame(verdict.picked_from(judged).values(), list(judged))
+        summary[["Timing p, adjusted", "Forecast p, adjusted"]] = picks[["timing_p", "forecast_p"]]
+        lead, rival = (*lead, "Timing p, adjusted"), (*rival, "Forecast p, adjusted")
+        adjusted = " Adjusted: for having tried every strategy here, but no others before them."
+    notes = (
+        f"{terms(*comparison.values())} {tables.LEAD_NOTE}",
+        tables.rival_note(comparison.values()),
+    )
+    found = [
+        _table(tables.LEAD_TITLE, summary, ("cer_vs_benchmark", *lead), notes[0] + adjusted),
+        _table(tables.RIVAL_TITLE, summary.dropna(subset="r2_oos"), rival, notes[1] + adjusted),
+    ]
+    return [table for table in found if not table.frame.empty]
+
+
+def _score_tables(comparison: Runs[Run]) -> list[Table]:
+    summary, note = _summary(comparison), terms(*comparison.values())
+    main = _table("Scores", summary, tables.MAIN_SCORES, f"{note} {tables.MAIN_NOTE}")
+    further = [name for name in tables.further_scores() if name not in ("periods", "ruined")]
+    return [
+        replace(main, whole=summary.dropna(axis=1, how="all")),
+        *skill_tables(comparison),
+        replace(_table(tables.FURTHER_TITLE, summary, further, tables.FURTHER_NOTE), folded=True),
+    ]
+
+
+def _summary(comparison: Runs[Run]) -> pd.DataFrame:
+    rows = [leaks.shown_scores(run).to_numpy() for run in comparison.values()]
+    return pd.DataFrame(rows, pd.Index(list(comparison), name="strategy"), list(SCORES))
+
+
+def _table(title: str, summary: pd.DataFrame, scores: Sequence[str], note: str) -> Table:
+    frame = summary[[*scores, *(["ruined"] if summary["ruined"].any() else [])]]
+    return Table(title, frame.dropna(axis=1, how="all"), default="p", note=note)
 
 
 def comparison_settings(comparison: Runs[Run], more: Mapping[str, str] | None = None) -> Section:
@@ -86,52 +115,10 @@ def charts(comparison: Runs[Run], always: Iterable[str] = ()) -> Section:
     return Section("Over time", parts)
 
 
-def comparison_cautions(found: Mapping[str, Iterable[str]]) -> list[str]:
-    """Each strategy's cautions, said once, with the names of those they concern unless all."""
-    owners: dict[str, list[str]] = {}
-    for name, cautions in found.items():
-        for caution in cautions:
-            owners.setdefault(caution, []).append(name)
-    return [
-        caution if len(names) == len(found) else f"{'; '.join(names)}: {caution}"
-        for caution, names in owners.items()
-    ]
-
-
-def _report(comparison: Runs[Run], sections: list[Section], more: Sequence[str] = ()) -> Report:
-    summary, calendar = comparison.summary(), _first(comparison).record.market.calendar
-    rows: Any = summary.T
-    cautions = comparison_cautions({k: verdict.cautions(r, rows[k]) for k, r in comparison.items()})
-    if len(comparison) == 1:
-        only = _first(comparison)
-        answer = [*verdict.verdict(only, only.summary()), *more]
-        return Report(f"{only.name}, {calendar}", answer, sections, cautions)
+def _report(comparison: Runs[Run], sections: list[Section]) -> Report:
+    first, *others = comparison.values()
+    calendar, cautions = first.record.market.calendar, comparison_cautions(comparison)
+    if not others:
+        return Report(f"{first.name}, {calendar}", verdict.verdict(first), sections, cautions)
     title = f"{len(comparison)} strategies compared, {calendar}"
-    return Report(title, [*_answer(comparison, summary), *more], sections, cautions)
-
-
-def _answer(comparison: Runs[Run], summary: pd.DataFrame) -> list[str]:
-    answer = [
-        f'"{name}": {" ".join(leaks.withheld(run))}'
-        for name, run in comparison.items()
-        if run.suspects
-    ]
-    judged = leaks.unsuspected(comparison)
-    if not judged:
-        return answer
-    summary, others = summary.loc[list(judged)], " others" * bool(answer)
-    benchmarks = {result.record.setup.benchmark for result in judged.values()}
-    benchmark = benchmarks.pop() if len(benchmarks) == 1 else "their benchmark"
-    winners = int((summary["cer_vs_benchmark"] > 1e-12).sum())
-    answer.append(
-        f"{winners or 'None'} of the {len(summary)}{others} beat {benchmark} in "
-        f"certainty-equivalent return (CER), {verdict.costs(_first(comparison))}."
-    )
-    if summary["cer"].notna().any():
-        best = str(summary["cer"].idxmax())
-        answer.append(f'The highest CER is that of "{best}". {verdict.briefly(comparison[best])}')
-    return answer
-
-
-def _first(comparison: Runs[Run]) -> Run:
-    return next(iter(comparison.values()))
+    return Report(title, verdict.best_of(comparison), sections, cautions)

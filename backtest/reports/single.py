@@ -2,29 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.document.table import shown
 from backtest.reports import figures, leaks, luck, timing_measures, verdict
-from backtest.reports.labels import NO_BREAK_EVEN, RECESSION_NAMES
+from backtest.reports import score_tables as tables
+from backtest.reports.cautions import cautions
+from backtest.reports.labels import RECESSION_NAMES
+from backtest.reports.score_tables import terms
 from backtest.reports.table import Table
 from backtest.scores.run import Run
 
-_HEADLINE = [
-    "mean_return", "volatility", "sharpe", "cer", "max_drawdown", "wealth", "turnover", "switches",
-    "break_even_cost", "cer_gain", "r2_oos", "clark_west_p",
-]  # fmt: skip
-SCORE_NOTE = (
-    "CER is the certainty-equivalent return, and CER gain its lead over the same rule fed the "
-    "rival forecast. The break-even cost equates final wealth with the benchmark's; it is not "
-    "risk-adjusted, so it rewards mere leverage. " + NO_BREAK_EVEN
-)
 ADDED_SECTIONS: dict[Callable[[Any], Section | None], None] = {}
 
 
@@ -35,7 +31,7 @@ def add_section(section: Callable[[Any], Section | None]) -> None:
 
 def headline(result: Run) -> Report:
     """The answer and a short table."""
-    return _report(result, [Section("", [_score_table(result, _HEADLINE, "")])])
+    return _report(result, [Section("", [_main_table(_scores(result), terms(result))])])
 
 
 def brief_report(result: Run) -> Report:
@@ -54,36 +50,36 @@ def result_report(result: Run) -> Report:
 
 
 def _report(result: Run, sections: list[Section]) -> Report:
-    scores = result.summary()
-    answer = [*verdict.verdict(result, scores), verdict.position(result)]
+    answer = [*verdict.verdict(result), verdict.position(result)]
     title = f"{result.name}, {result.record.market.calendar}"
-    return Report(title, answer, sections, verdict.cautions(result, scores))
+    return Report(title, answer, sections, cautions(result))
 
 
-def _score_table(result: Run, names: list[str] | None, note: str) -> Table:
-    frame = pd.DataFrame(
-        {"strategy": leaks.shown_scores(result), "benchmark": result.benchmark_summary()}
-    )
-    frame = (frame.loc[names] if names else frame).dropna(how="all")
-    return Table("Scores", frame, note=f"{terms(result)} {note}".strip())
+def _scores(result: Run) -> pd.DataFrame:
+    both = np.column_stack([scores := leaks.shown_scores(result), result.benchmark_summary()])
+    return pd.DataFrame(both, scores.index, ["strategy", "benchmark"])
 
 
-def terms(result: Run) -> str:
-    setup = result.record.setup
-    return (
-        f"Benchmark: {setup.benchmark}. One-way cost: {_cost(result)}. "
-        f"Risk aversion: {setup.risk_aversion:g}."
-    )
+def _main_table(scores: pd.DataFrame, note: str) -> Table:
+    table = _table("Scores", scores, ["cer", *tables.MAIN_SCORES], note)
+    return replace(table, whole=scores[scores.notna().to_numpy().any(axis=1)])
 
 
-def _cost(result: Run) -> str:
-    costs = dict.fromkeys(f"{cost * 1e4:g}" for cost in sorted(result.record.market.cost))
-    cheapest, *others = costs
-    return f"{cheapest} to {others[-1]} bp" if others else f"{cheapest} bp"
+def _table(title: str, scores: pd.DataFrame, names: Sequence[str], note: str) -> Table:
+    part = scores.loc[list(names)]
+    known = part.notna().to_numpy()
+    return Table(title, part.iloc[known.any(axis=1), known.any(axis=0)], note=note)
 
 
 def _numbers(result: Run) -> list[Section]:
-    sections = [Section("Scores", [_score_table(result, None, SCORE_NOTE)])]
+    scores, further = _scores(result), [name for name in tables.further_scores() if name != "cer"]
+    found = [
+        _main_table(scores, f"{terms(result)} {tables.MAIN_NOTE}"),
+        _table(tables.LEAD_TITLE, scores, tables.LEAD_SCORES, tables.LEAD_NOTE),
+        _table(tables.RIVAL_TITLE, scores, tables.RIVAL_SCORES, tables.rival_note([result])),
+        _table(tables.FURTHER_TITLE, scores, further, tables.FURTHER_NOTE),
+    ]
+    sections = [Section("Scores", [table for table in found if not table.frame.empty])]
     if not isinstance(result.record.upcoming, str):
         upcoming, assets = result.next, list(result.record.market.assets)
         frame = pd.DataFrame({"held": upcoming.held, "weight": upcoming.weights}, assets)
@@ -127,7 +123,10 @@ def _pictures(result: Run) -> list[Section]:
 
 
 def _periods(result: Run) -> list[Section]:
-    index, wanted = result.index, ["periods", "sharpe", "cer_vs_benchmark", "cer_gain", "r2_oos"]
+    index, wanted = (
+        result.index,
+        ["periods", "sharpe", "cer_vs_benchmark", "cer_from_timing", "cer_gain", "r2_oos"],
+    )
     if len(index) < 24:
         return []
     middle = len(index) // 2
@@ -135,12 +134,13 @@ def _periods(result: Run) -> list[Section]:
         f"{first} to {last}": result.summary(start=first, end=last)
         for first, last in ((index[0], index[middle - 1]), (index[middle], index[-1]))
     }
-    details = result.details
+    made = result.record.predictions
     splits = [name for name in result.record.labels if name.lower() in RECESSION_NAMES]
-    for name in [*splits, *(["state"] if "state" in details else [])]:
+    for name in [*splits, *([] if made is None or made.states is None else ["state"])]:
         rows |= {f"{name} = {shown(v, 'g')}": row for v, row in result.split(name).iterrows()}
     frame = pd.DataFrame(rows).T[wanted].dropna(axis=1, how="all")
-    steady = Section("Was it steady?", [Table("Parts of the run", frame)])
+    note = f"{terms(result)} {tables.rival_note([result]) if made else ''}".strip()
+    steady = Section("Was it steady?", [Table("Parts of the run", frame, note=note)])
     return [steady] if frame.shape[1] > 1 else []
 
 
@@ -163,7 +163,7 @@ def settings_table(result: Run, more: Mapping[str, str]) -> Table:
         "Periods earned": f"{market.calendar} ({market.calendar.length})",
         "Benchmark": setup.benchmark,
         "Rival forecast": setup.rival or "the historical mean",
-        "One-way cost": _cost(result),
+        "One-way cost": tables.cost_text(result),
         "Borrowing spread": f"{market.borrowing_spread:.2%} a year",
         "Risk aversion of the CER": f"{setup.risk_aversion:g}",
         "Data": f"{setup.data_source or 'supplied by the user'}; {setup.data_span}",

@@ -10,7 +10,7 @@ import pandas as pd
 from backtest.arrays import Floats
 from backtest.document.parts import Section
 from backtest.errors import SettingsError, require, unknown_name
-from backtest.reports.labels import NO_BREAK_EVEN
+from backtest.reports.labels import NO_BREAK_EVEN, NOMINAL
 from backtest.reports.table import Table
 from backtest.scores.record import Record
 from backtest.scores.run import Run
@@ -37,8 +37,8 @@ CALLS = {
     "down_called_up": ("Fell, called up", "d"),
     "down_called_down": ("Fell, called down", "d"),
     "p1_plus_p2": ("p1 + p2", ".3f"),
-    "hm_p": ("Exact p", "p"),
-    "hm_p_normal": ("Normal p", "p"),
+    "hm_p": ("Exact p (nominal)", "p"),
+    "hm_p_normal": ("Normal p (nominal)", "p"),
 }
 PROFIT = {
     "passive_mean": ("Passive mean", ".2%"),
@@ -57,13 +57,13 @@ _TABLES = (
         REGRESSION,
         "The naive forecast's error, regressed on the forecast's departure from it. The slope is 1 "
         "if the departures are right on average and 0 if they are noise. z is White's t-ratio, and "
-        "p is one-sided.",
+        "p is that of the timing test of the departures.",
     ),
     (
         "Calling the direction",
         CALLS,
         "Henriksson and Merton's test. p1 and p2 are the shares of rises and of falls called "
-        "rightly, against the bill; without skill they sum to 1.",
+        "rightly, against the bill; without skill they sum to 1. " + NOMINAL,
     ),
     (
         "Active against passive",

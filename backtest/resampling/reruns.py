@@ -14,7 +14,8 @@ from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.document.reported import Reported
 from backtest.document.table import shown
-from backtest.reports import leaks, verdict
+from backtest.reports import leaks
+from backtest.reports.cautions import cautions
 from backtest.reports.single import settings_section
 from backtest.reports.table import Table
 from backtest.results.result import Result
@@ -86,9 +87,9 @@ class Reruns(Reported):
             f"with nothing to predict, {shown(p_values[name], '.1%')} of reruns do as well."
             for name in self._headlines()
         ]
-        cautions = verdict.cautions(self.result, self.result.summary())
+        said = cautions(self.result)
         if self.unchanged:
-            cautions.append(
+            said.append(
                 f"Columns of few values are the same in every draw: {', '.join(self.unchanged)}. "
                 "If one is computed from returns, give its formula as derive."
             )
@@ -96,7 +97,7 @@ class Reruns(Reported):
         sections = [Section("", [self.table(), self.chart()]), settings_section(self.result)]
         if self.result.suspects:
             answer, sections = leaks.withheld(self.result), sections[1:]
-        return Report(title, answer, sections, cautions)
+        return Report(title, answer, sections, said)
 
     def _headlines(self) -> list[str]:
         return [name for name in _HEADLINES if name in self.draws] or [self.draws.columns[0]]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from backtest import __version__
 from backtest.arrays import Floats
 from backtest.ledger import Ledger, Market
+from backtest.plugins.pairs import MAX_STATES
 
 Value = TypeVar("Value")
 
@@ -21,7 +22,8 @@ class Setup:
     """What was run, against what, on which data.
 
     ``read`` names the columns that the strategy read, if that was recorded. ``cleared`` holds all
-    that the user released, and ``released`` the hindsight columns among them.
+    that the user released, and ``released`` the hindsight columns among them. ``notes`` has a
+    sentence on the timing of some of the columns read.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Setup:
     version: str = __version__
     read: tuple[str, ...] | None = None
     cleared: tuple[str, ...] = ()
+    notes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,20 @@ class Predictions:
     actual: Floats
     details: Mapping[str, NDArray[Any]]
     portfolio: Floats | None = None
+
+    @property
+    def states(self) -> Floats | None:
+        """The detail called "state", if it is a regime's: small whole numbers, or NaN."""
+        states = self.details.get("state")
+        if states is None or states.dtype.kind not in "fiub" or states.ndim > 1:
+            return None
+        return states if np.isin(states[~np.isnan(states)], range(MAX_STATES)).all() else None
+
+    def until(self, stop: int) -> Predictions:
+        """Without the outcomes that reach past the first ``stop`` periods."""
+        actual = self.actual.copy()
+        actual[max(stop - self.horizon + 1, 0) :] = np.nan
+        return replace(self, actual=actual)
 
 
 @dataclass(frozen=True)

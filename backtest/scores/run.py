@@ -148,13 +148,17 @@ class Run:
         """
         if newey_west is not None:
             require_count("newey_west", newey_west, least=0)
-        tracks = Tracks(self.record, self._rows(start, end, where), newey_west)
+        record, rows = self.record, self._rows(start, end, where)
+        if end is not None and record.predictions is not None:
+            stop = record.market.calendar.last_row(end) + 1
+            record = replace(record, predictions=record.predictions.until(stop))
+        tracks = Tracks(record, rows, newey_west)
         return self._series(measure(tracks, SCORES.values()), self.name)
 
     def benchmark_summary(self) -> pd.Series[float]:
         """The benchmark's own scores over the same periods."""
         record = self.record
-        tracks = Tracks(replace(record, ledger=record.benchmark, rival=None, predictions=None))
+        tracks = Tracks(replace(record, ledger=record.benchmark))
         found = [one.of(tracks) if one.needs == "ledger" else math.nan for one in SCORES.values()]
         return self._series(found, record.setup.benchmark)
 
@@ -212,7 +216,9 @@ class Run:
             require(np.shape(by) == (calendar.length,), "Split by a Series, or a value a period.")
             return pd.Series(by, self.index)
         own, rows = place_rows(by.index, "The split")
-        return by.set_axis(own.ends[rows]).reindex(calendar.ends).set_axis(self.index)
+        # A quarter's label describes each of its own months.
+        wait = (own.first_end - calendar.ends) % own.months if own.months > calendar.months else 0
+        return by.set_axis(own.ends[rows]).reindex(calendar.ends + wait).set_axis(self.index)
 
 
 @cache

@@ -67,6 +67,11 @@ def _cost_that_equals_wealth(run: Tracks) -> Values:
     )
 
 
+def _gain_from_lower_variance(run: Tracks) -> Values:
+    """The part of ``cer_from_timing`` that does not come from the mean return."""
+    return run.cer_of((0.0, run.lead.costless[1] - run.lead.constant[1]))
+
+
 def _r2_against_own_sample(run: Tracks) -> float:
     mean = run.predictions.details.get("sample_mean")
     if mean is None or mean.dtype != float or run.predictions.mean.ndim > 1:
@@ -88,16 +93,17 @@ _IN_SUMMARY = (
     Score("wealth", "Wealth from 1", ",.2f", lambda run: run.compounded[0]),
     Score("turnover", "Turnover a year", ".2f",
           lambda run: run.per_year * run.own.moments_of(run.own.turnover)[0]),
-    Score("switches", "Switches", ",.0f", lambda run: run.own.switches(run.own.ledger.weights)),
+    Score("switches", "Switches", ",.0f", lambda run: run.switches),
     Score("ruined", "Ruined", ".0f", lambda run: ~run.own.survived),
     Score("cer_gain", "CER gain a year", "+.2%",
           lambda run: run.cer(run.own) - run.cer(run.rival), "rival"),
-    Score("cer_gain_p", "CER gain p", "p", lambda run: _lead_p(run, run.rival), "rival"),
+    Score("cer_gain_p", "CER gain p (nominal)", "p",
+          lambda run: _lead_p(run, run.rival), "rival"),
     Score("break_even_cost_cer", "Cost that erases CER gain", "bp",
           lambda run: _cost_that_erases_cer(run, run.rival), "rival"),
     Score("cer_vs_benchmark", "CER over benchmark", "+.2%",
           lambda run: run.cer(run.own) - run.cer(run.benchmark), "benchmark"),
-    Score("cer_vs_benchmark_p", "CER over benchmark p", "p",
+    Score("cer_vs_benchmark_p", "CER over benchmark p (nominal)", "p",
           lambda run: _lead_p(run, run.benchmark), "benchmark"),
     Score("active_return", "Active return a year", "+.2%",
           lambda run: run.per_year * run.active[0], "benchmark"),
@@ -105,17 +111,35 @@ _IN_SUMMARY = (
           lambda run: (run.per_year * run.active[1]) ** 0.5, "benchmark"),
     Score("information_ratio", "Information ratio", ".3f",
           lambda run: annual_ratio(*run.active, run.per_year), "benchmark"),
-    Score("break_even_cost", "Break-even cost", "bp", _cost_that_equals_wealth, "benchmark"),
+    Score("break_even_cost", "Cost that evens wealth", "bp", _cost_that_equals_wealth, "benchmark"),
     Score("r2_oos", "Out-of-sample R²", "+.2%", lambda run: run.losses.r2(), "forecast"),
     Score("r2_oos_own_sample", "R² against its own sample's mean", "+.2%",
           _r2_against_own_sample, "forecast"),
     Score("clark_west", "Clark-West t", ".2f", lambda run: run.clark_west, "forecast"),
-    Score("clark_west_p", "Clark-West p", "p", lambda run: upper_tail(run.clark_west), "forecast"),
+    Score("clark_west_p", "Clark-West p (nominal)", "p",
+          lambda run: upper_tail(run.clark_west), "forecast"),
     Score("hm_up", "Up periods called", ".1%", lambda run: run.calls[0], "forecast"),
     Score("hm_down", "Down periods called", ".1%", lambda run: run.calls[1], "forecast"),
-    Score("hm_p", "Henriksson-Merton p", "p", lambda run: run.calls[2], "forecast"),
+    Score("hm_p", "Henriksson-Merton p (nominal)", "p", lambda run: run.calls[2], "forecast"),
+    Score("mean_weight", "Mean weight", ".0%",
+          lambda run: only_where(run.own.survived, run.lead.mean_weight)),
+    Score("cer_from_exposure", "From exposure", "+.2%",
+          lambda run: run.cer_of(run.lead.constant) - run.cer(run.benchmark), "benchmark"),
+    Score("cer_from_timing", "From timing", "+.2%",
+          lambda run: run.cer_of(run.lead.costless) - run.cer_of(run.lead.constant), "benchmark"),
+    Score("cer_from_costs", "From costs", "+.2%",
+          lambda run: run.cer(run.own) - run.cer_of(run.lead.costless), "benchmark"),
+    Score("break_even_cost_benchmark", "Cost that erases the lead", "bp",
+          lambda run: _cost_that_erases_cer(run, run.benchmark), "benchmark"),
+    Score("timing_t", "Timing t", ".2f", lambda run: run.timing.t, "benchmark"),
+    Score("timing_p", "Timing p", "p", lambda run: upper_tail(run.timing.guarded_t), "benchmark"),
+    Score("forecast_p", "Forecast p", "p", lambda run: run.forecast_timing.p, "forecast"),
 )
-_IN_TESTS_ONLY = (
+_ON_REQUEST = (
+    Score("cer_from_volatility_timing", "From timing volatility", "+.2%",
+          _gain_from_lower_variance, "benchmark"),
+    Score("sharpe_gain", "Sharpe ratio gain", "+.3f",
+          lambda run: run.sharpe(run.own) - run.sharpe(run.rival), "rival"),
     Score("sharpe_vs_benchmark", "Sharpe ratio over benchmark", "+.3f",
           lambda run: run.sharpe(run.own) - run.sharpe(run.benchmark), "benchmark"),
     Score("diebold_mariano", "Diebold-Mariano t", ".2f",
@@ -128,14 +152,14 @@ _IN_TESTS_ONLY = (
 # fmt: on
 SCORES = {score.name: score for score in _IN_SUMMARY}
 """The scores of ``summary``, in its order."""
-EVERY_SCORE = SCORES | {score.name: score for score in _IN_TESTS_ONLY}
+EVERY_SCORE = SCORES | {score.name: score for score in _ON_REQUEST}
 
 
 def add_score(score: Score) -> None:
     """Give every summary and sweep one more score. Adding it again replaces it."""
     require(isinstance(score, Score), f"add_score takes a Score, not {score!r}.")
     require_choice("needs", score.needs, ("ledger", "benchmark", "rival", "forecast"))
-    taken = {"error", *(one.name for one in (*_IN_SUMMARY, *_IN_TESTS_ONLY))}
+    taken = {"error", *(one.name for one in (*_IN_SUMMARY, *_ON_REQUEST))}
     require(score.name not in taken, f"There is already a score {score.name!r}.")
     SCORES[score.name] = EVERY_SCORE[score.name] = score
 

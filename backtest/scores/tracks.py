@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.performance import Values, each_row, mean_and_variance, only_where
 from backtest.statistics.significance import henriksson_merton, overlap_lags
+from backtest.statistics.timing_test import TimingTest
 
 Rows = Any
 """A slice or a boolean mask of a run's periods."""
@@ -47,9 +48,27 @@ class Track:
         mean, variance = each_row(lambda one: mean_and_variance(one[~np.isnan(one)]), values)
         return mean, variance
 
-    def switches(self, positions: Floats) -> Values:
-        changes = performance.switches(positions)[..., self._rows] & ~np.isnan(self.net)
-        return only_where(~np.isnan(self.net.T[0]), changes.sum(axis=-1))
+
+class Lead(NamedTuple):
+    """The moments of two returns that lie between the benchmark's and the strategy's net return.
+
+    ``constant`` holds the strategy's mean weights throughout. ``costless`` is the strategy with no
+    cost of trading or borrowing. ``mean_weight`` is the sum of the weights, on average.
+    """
+
+    constant: tuple[Values, Values]
+    costless: tuple[Values, Values]
+    mean_weight: Values
+
+    @classmethod
+    def of(cls, weights: Floats, excess: Floats, risk_free: Floats) -> Lead:
+        """An asset's mean weight is taken over, and held in, the periods in which it exists."""
+        exists = ~np.isnan(excess)
+        excess, held = np.where(exists, excess, 0.0), weights.sum(axis=-2)
+        constant = (held / np.maximum(exists.sum(axis=0), 1)) @ excess.T
+        costless = np.einsum("...ta,ta->...t", weights, excess)
+        moments = (mean_and_variance(risk_free + earned) for earned in (constant, costless))
+        return cls(next(moments), next(moments), held.sum(axis=-1) / len(excess))
 
 
 class Tracks:
@@ -70,6 +89,11 @@ class Tracks:
         self.per_year = record.market.calendar.periods_per_year
         self.risk_free = record.market.risk_free[rows]
         self.periods = len(self.risk_free)
+
+    @cached_property
+    def excess(self) -> Floats:
+        """The assets' excess returns, periods by assets."""
+        return self.record.market.returns[self.rows] - self.risk_free[:, None]
 
     @cached_property
     def own(self) -> Track:
@@ -93,6 +117,48 @@ class Tracks:
             *mean_and_variance(track.net - self.risk_free), self.per_year
         )
         return only_where(track.survived, found)
+
+    @cached_property
+    def switches(self) -> Values:
+        """A portfolio that is forecast, and only ever scaled, counts as one asset."""
+        weights, made = self.own.ledger.weights, self.record.predictions
+        if made is not None and (mix := made.portfolio) is not None:
+            scale = np.vecdot(weights, mix) / np.maximum(np.vecdot(mix, mix), 1e-300)
+            if np.allclose(weights, scale[..., None] * mix):
+                weights = scale[..., None]
+        changes = performance.switches(weights)[..., self.rows] & ~np.isnan(self.own.net)
+        return only_where(~np.isnan(self.own.net.T[0]), changes.sum(axis=-1))
+
+    @cached_property
+    def lead(self) -> Lead:
+        return Lead.of(self.own.weights, self.excess, self.risk_free)
+
+    def cer_of(self, moments: tuple[Values, Values]) -> Values:
+        """The CER of a variation of the strategy's returns; NaN if the strategy was ruined."""
+        found = performance.certainty_equivalent(*moments, self.risk_aversion, self.per_year)
+        return only_where(self.own.survived, found)
+
+    @cached_property
+    def timing(self) -> TimingTest:
+        """The timing test of the weights. For a block, each field has a row for each variant."""
+        weights, survived = self.own.weights, self.own.survived
+        if weights.ndim == 2:
+            earned, t, guarded_t = TimingTest.of(weights, self.excess)
+        else:
+            tests = [TimingTest.of(one, self.excess) for one in weights]
+            earned, t, guarded_t = map(np.array, zip(*tests, strict=True))
+        return TimingTest(earned, only_where(survived, t), only_where(survived, guarded_t))
+
+    @cached_property
+    def departures(self) -> Floats:
+        """The forecast less the rival's, as a position in each asset."""
+        made = self.predictions
+        departures = (made.mean - made.rival).reshape(len(made.mean), -1)
+        return (departures if made.portfolio is None else departures * made.portfolio)[self.rows]
+
+    @cached_property
+    def forecast_timing(self) -> TimingTest:
+        return TimingTest.of(self.departures, self.excess)
 
     @cached_property
     def compounded(self) -> tuple[Values, Values, Values]:

@@ -12,6 +12,7 @@ Values = Any
 """A number for one series, or an array with one for each row of a block."""
 # Below this a variance is rounding error, and a ratio to it means nothing.
 NO_VARIANCE = 1e-28
+_NO_POSITION = 1e-12
 _VAST = 2.0**300
 
 
@@ -87,14 +88,8 @@ def drawdown(wealth: Floats) -> Floats:
 
 
 def switches(weights: Floats) -> Flags:
-    """For each period, whether the position has changed among out, long and short.
-
-    Several assets count as one position, which is short only if their weights sum below zero.
-    """
-    if weights.shape[-1] == 1:
-        side = np.sign(weights[..., 0])
-    else:
-        side = np.where(weights.sum(axis=-1) < -1e-9, -1.0, weights.any(axis=-1))
-    changed = np.zeros(side.shape, bool)
-    np.not_equal(side[..., 1:], side[..., :-1], out=changed[..., 1:])
+    """For each period, whether any asset's position has changed among out, long and short."""
+    side = (weights > _NO_POSITION).view(np.int8) - (weights < -_NO_POSITION).view(np.int8)
+    changed = np.zeros(side.shape[:-1], bool)
+    changed[..., 1:] = (side[..., 1:, :] != side[..., :-1, :]).any(axis=-1)
     return changed

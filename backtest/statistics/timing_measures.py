@@ -11,6 +11,7 @@ from backtest.arrays import Flags, Floats
 from backtest.statistics.least_squares import LeastSquares
 from backtest.statistics.performance import NO_VARIANCE
 from backtest.statistics.significance import henriksson_merton, upper_tail
+from backtest.statistics.timing_test import TimingTest
 
 _FEWEST_PERIODS = 4
 
@@ -56,7 +57,8 @@ def naive_against_conditional(actual: Floats, forecast: Floats, naive: Floats) -
         "intercept_z": intercept_z,
         "slope": slope,
         "slope_z": slope_z,
-        "slope_p": upper_tail(slope_z),
+        # The normal p of White's z rejects too often when the predictor is persistent.
+        "slope_p": TimingTest.of(departure[:, None], actual[known, None]).p,
         "r2": fit.r2[0],
         "durbin_watson": fit.durbin_watson[0],
     }

@@ -20,8 +20,10 @@ from backtest.plugins.authorship import is_plain
 from backtest.plugins.forecast import ForecastPath
 from backtest.plugins.paths import RuleBatch, offers_path
 from backtest.plugins.timing import Timing
+from backtest.scores.record import Record
 from backtest.scores.table import Score
 from backtest.scores.tracks import Tracks
+from backtest.statistics.timing_test import TimingTest
 from backtest.sweeps.blocks import Block, Terms
 from backtest.sweeps.grid import LEDGER_SETTINGS, Grid, Level
 
@@ -59,18 +61,18 @@ class Batch:
     scores: Sequence[Score]
 
     def score(self, variants: Ints, found: Floats, kept: Flags) -> tuple[Flags, dict[int, Floats]]:
-        """Fill ``found``. Returns which variants are done, and the net returns of those kept."""
+        """Fill ``found``. Returns which variants are done, and the bets of those kept."""
         done = np.zeros(len(variants), bool)
-        returns: dict[int, Floats] = {}
+        bets: dict[int, Floats] = {}
         rule = _rule_batch(self.strategy, self.grid, variants)
         inputs = self._inputs(self.decisions.forecasts)
         needs_rival = any(score.needs == "rival" for score in self.scores)
         rival = self._rival_inputs() if needs_rival else inputs
         if rule is None or inputs is None or rival is None:
-            return done, returns
+            return done, bets
         record = self.line_up.result(self.strategy, self.decisions, Settings()).record
         if np.isnan(record.market.returns).any():
-            return done, returns
+            return done, bets
         terms = Terms(*(self._ledger_setting(name, variants) for name in LEDGER_SETTINGS))
         chosen = np.flatnonzero(rule.valid & ~np.isnan(terms).any(axis=0))
         # The forecast's own scores are the same for every rule and cost.
@@ -85,18 +87,22 @@ class Batch:
                 found[rows, column] = shared[one.name] if one.name in shared else one.of(block)
             done[rows] = True
             for i in np.flatnonzero(kept[rows] & block.own.survived).tolist():
-                returns[int(variants[rows[i]])] = block.own.net[i].copy()
-        return done, returns
+                test = TimingTest.of(block.own.weights[i], block.excess)
+                if not np.isnan(test.guarded_t):
+                    bets[int(variants[rows[i]])] = test.earned
+        return done, bets
 
-    def agrees_with(self, variant: int, weights: Floats) -> bool:
-        """Whether the batch gives a variant the ``weights`` that its own run has."""
+    def agrees_with(self, variant: int, own: Record) -> bool:
+        """Whether the batch gives a variant the weights and risk aversion of its ``own`` run."""
         rule = _rule_batch(self.strategy, self.grid, np.array([variant]))
         inputs = self._inputs(self.decisions.forecasts)
         if rule is None or inputs is None or not rule.valid[0]:
             return True
         batched = np.empty((1, len(inputs)))
         rule.fill(np.zeros(1, np.int64), inputs, batched)
-        return not changed(weights[:, 0], batched[0], 100.0).any()
+        (aversion,) = self._ledger_setting("risk_aversion", np.array([variant]))
+        differs = changed(own.ledger.weights[:, 0], batched[0], 100.0).any()
+        return not differs and not abs(aversion - own.setup.risk_aversion) > 0
 
     def _inputs(self, forecasts: ForecastPath | None) -> ForecastPath | None:
         """What the rule gets in each period earned, if that is one plain asset's from the start."""
@@ -118,6 +124,9 @@ class Batch:
     def _ledger_setting(self, name: str, variants: Ints) -> Floats:
         """Each variant's value; NaN where a run would refuse it, or it is no plain number."""
         axis = next((axis for axis in self.grid.at(Level.LEDGER) if axis.path == (name,)), None)
+        if axis is None and name == "risk_aversion" and self.settings.risk_aversion is None:
+            # Each investor scores with their rule's own.
+            axis = next((one for one in self.grid.at(Level.RULE) if one.path[-1] == name), None)
         if axis is None:
             return np.full(len(variants), self._checked(name, getattr(self.settings, name)))
         if axis.numbers is None or axis.numbers.ndim > 1:
@@ -133,7 +142,7 @@ class Batch:
     def _checked(self, name: str, value: Any) -> float:
         try:
             if name == "risk_aversion":
-                return scoring_risk_aversion([], value)
+                return scoring_risk_aversion([self.strategy], value)
             if name == "borrowing_spread":
                 return checked_spread(value)
             return float(cost_per_asset(value, self.line_up.data.assets)[0])

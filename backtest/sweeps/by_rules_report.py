@@ -14,7 +14,7 @@ from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.reports import many
 from backtest.reports.heat_map import heat_map
-from backtest.reports.single import terms
+from backtest.reports.score_tables import terms
 from backtest.reports.table import Table
 from backtest.scores.table import score_named
 from backtest.sweeps.by_rules_scores import PairScores
@@ -61,7 +61,7 @@ def _titled(grid: PairScores, report: Report, sections: list[Section]) -> Report
     if len(judged := gains.drop(index=list(leaked)).dropna(how="all")):
         always = [str(name) for name in judged.index[(judged > 1e-12).all(axis=1)]]
         answer.append(
-            f"Signals with a CER gain under every rule: {', '.join(always)}."
+            f"Signals with a CER gain under every rule, luck or not: {', '.join(always)}."
             if always
             else "No signal has a CER gain under every rule."
         )

@@ -58,10 +58,10 @@ class Checkpoint:
         # Only now, so that an attempt in which everything fails loses nothing.
         while self._outdated:
             self._outdated.pop().unlink(missing_ok=True)
-        returns = pa.array(map(part.returns.get, variants.tolist()), pa.list_(pa.float64()))
+        bets = pa.array(map(part.bets.get, variants.tolist()), pa.list_(pa.float64()))
         columns = dict(zip(self._metrics, part.scores[good].T, strict=True))
         out = pa.BufferOutputStream()
-        pq.write_table(pa.table({"variant": variants, **columns, "returns": returns}), out)
+        pq.write_table(pa.table({"variant": variants, **columns, "bets": bets}), out)
         content = out.getvalue().to_pybytes()
         name = f"part-{variants[0]:08d}-{variants[-1]:08d}-{self._checksum(content)}.parquet"
         write_atomically(self.folder / name, content)
@@ -77,12 +77,12 @@ class Checkpoint:
             return []
         stored, rows = np.unique(np.concatenate([p.variants for p in parts]), return_index=True)
         scores = np.concatenate([part.scores for part in parts])[rows]
-        returns = {variant: net for part in parts for variant, net in part.returns.items()}
+        bets = {variant: one for part in parts for variant, one in part.bets.items()}
         again = list(score(_far_apart(self._grid, stored)))
         if all(
             not part.errors
             and _agree(part.scores, scores[np.searchsorted(stored, part.variants)])
-            and all(_agree(net, returns.get(one, [])) for one, net in part.returns.items())
+            and all(_agree(new, bets.get(one, [])) for one, new in part.bets.items())
             for part in again
         ):
             return parts
@@ -103,12 +103,12 @@ class Checkpoint:
         if not path.stem.endswith(self._checksum(content)):
             return None
         table = pq.ParquetFile(pa.BufferReader(content)).read()
-        kept = table.filter(table["returns"].is_valid())
-        returns = (one.values.to_numpy() for one in kept["returns"])
+        kept = table.filter(table["bets"].is_valid())
+        bets = (one.values.to_numpy() for one in kept["bets"])
         return Scored(
             table["variant"].to_numpy(),
             np.column_stack([table[name].to_numpy() for name in self._metrics]),
-            returns=dict(zip(kept["variant"].to_pylist(), returns, strict=True)),
+            bets=dict(zip(kept["variant"].to_pylist(), bets, strict=True)),
         )
 
     def _checksum(self, content: bytes) -> str:

@@ -15,8 +15,7 @@ from backtest.arrays import Floats, Ints
 from backtest.errors import SettingsError, require, require_choice
 from backtest.progress import track
 from backtest.results.result import Result
-from backtest.scores.table import EVERY_SCORE, SCORES, score_named
-from backtest.sweeps.footing import Footing
+from backtest.scores.table import EVERY_SCORE, SCORES, Score, score_named
 from backtest.sweeps.grid import Grid, Level
 from backtest.sweeps.parts import parts_of, scored_parts
 from backtest.sweeps.scorer import Metric, Scored, Scorer
@@ -28,17 +27,20 @@ if TYPE_CHECKING:
 Metrics = str | Iterable[str] | Mapping[str, str | Callable[[Result], float]]
 Folder = str | PathLike[str]
 RANKINGS = ("cer", "sharpe")
-# The returns of this many variants are kept, for the tests that need to see them side by side.
+# The bets of this many variants are kept, for the tests that need to see them side by side.
 MOST_KEPT = 500
+_SCORED_AT = Score("risk_aversion", "Risk aversion", "g", lambda run: run.risk_aversion)
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """A finished sweep. ``returns`` holds net returns of some variants, by row of the table."""
+    """A finished sweep. ``bets`` holds those of some variants' timing tests, by table row."""
 
     scorer: Scorer
     table: pd.DataFrame
-    returns: Mapping[int, Floats]
+    bets: Mapping[int, Floats]
+    risk_aversions: Floats
+    """The one that scored each row."""
 
     @classmethod
     def run(
@@ -54,8 +56,9 @@ class Sweep:
         """With ``rank_by``, it also gathers what a report needs."""
         grid, named = variants.grid, _named(metrics, rank_by)
         columns = grid.columns()
-        for name in named.keys() & {*columns, "error"}:
+        for name in named.keys() & {*columns, "error", _SCORED_AT.name}:
             raise SettingsError(f"A metric cannot be called {name!r}: the table has that column.")
+        named[_SCORED_AT.name] = _SCORED_AT
         keeps = rank_by is not None or checkpoint is not None
         kept = _spread(np.sort(grid.rows[contenders(grid)])) if keeps else np.empty(0, np.int64)
         store = None
@@ -64,7 +67,7 @@ class Sweep:
 
             store = Checkpoint(checkpoint, variants, named, kept)
         with workers.backend(n_jobs, client):
-            scorer = Scorer(variants, Footing.of(variants), named, kept)
+            scorer = Scorer(variants, named, kept)
             scorer.check_settings()
             scored = _score_all(scorer, n_jobs, store)
         if len(scored.errors) == grid.size:
@@ -74,13 +77,21 @@ class Sweep:
         row_of[grid.rows] = np.arange(grid.size)
         errors = np.full(grid.size, None)
         errors[row_of[list(scored.errors)]] = list(scored.errors.values())
-        columns |= dict(zip(named, scored.scores[grid.rows].T, strict=True))
+        found = dict(zip(named, scored.scores[grid.rows].T, strict=True))
+        aversions = found.pop(_SCORED_AT.name)
+        investors = np.unique(aversions[~np.isnan(aversions)])
+        if len(investors) > 1 and all(
+            axis.path != ("risk_aversion",) for axis in grid.at(Level.LEDGER)
+        ):
+            columns["risk_aversion"] = aversions
+        columns |= found
         table = pd.DataFrame(columns | {"error": pd.Series(errors, dtype=object)})
-        if len(scorer.footing.firsts) == 1:
+        if len(scorer.firsts) == 1:
             table.attrs["start"] = str(scorer.settings(0).start)
-        table.attrs["risk_aversion"] = scorer.footing.risk_aversion
-        returns = {int(row_of[variant]): net for variant, net in scored.returns.items()}
-        return cls(scorer, table, dict(sorted(returns.items())))
+        if len(investors) == 1:
+            table.attrs["risk_aversion"] = float(investors[0])
+        bets = {int(row_of[variant]): one for variant, one in scored.bets.items()}
+        return cls(scorer, table, dict(sorted(bets.items())), aversions)
 
     @property
     def grid(self) -> Grid:
@@ -142,7 +153,7 @@ def _score_all(scorer: Scorer, n_jobs: int, checkpoint: Checkpoint | None) -> Sc
     def add(part: Scored) -> None:
         whole.scores[part.variants] = part.scores
         whole.errors.update(part.errors)
-        whole.returns.update(part.returns)
+        whole.bets.update(part.bets)
         waiting[part.variants] = False
 
     def score(variants: Ints) -> Iterable[Scored]:

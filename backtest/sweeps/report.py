@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -12,18 +13,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from backtest.arrays import Ints
 from backtest.document import style
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report, report_format
 from backtest.document.table import shown
-from backtest.inference import selection
-from backtest.reports import leaks, verdict
+from backtest.inference.deflated import deflated_sharpe
+from backtest.reports import verdict
+from backtest.reports.cautions import comparison_cautions
 from backtest.reports.heat_map import heat_map, setting_text, ticks
-from backtest.reports.many import MAIN_SCORES
-from backtest.reports.single import settings_section, terms
+from backtest.reports.score_tables import MAIN_SCORES, terms
+from backtest.reports.single import settings_section
 from backtest.reports.table import Table
 from backtest.results.result import Result
 from backtest.scores.table import SCORES, score_named
+from backtest.scores.tracks import Tracks
+from backtest.statistics.step_down import luckiest_p
 from backtest.sweeps.finished import Sweep, contenders
 from backtest.sweeps.grid import Axis, Level
 
@@ -31,42 +36,58 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_LISTED = 20
-_MOST_FOR_SLOW_TESTS = 100
+_MOST_INVESTORS_JUDGED = 6
 _MOST_TICKS = 8
+_DRAWS = 2000
 _NAMES = {"cer": "CER", "sharpe": "Sharpe ratio"}
 
 
 def sweep_report(sweep: Sweep, by: str) -> Report:
-    rivals = contenders(sweep.grid)
-    rivals = rivals[sweep.table["error"].isna().to_numpy()[rivals]]
-    ranked = sweep.table[by].iloc[rivals].dropna().sort_values(ascending=False, kind="stable")
-    cautions = [sweep.failures] if sweep.failures else []
+    tried = contenders(sweep.grid)
+    tried = tried[sweep.table["error"].isna().to_numpy()[tried]]
+    ranked = sweep.table[by].iloc[tried].dropna().sort_values(ascending=False, kind="stable")
+    said = [sweep.failures] if sweep.failures else []
     title = f"A sweep of {len(sweep.table):,} variants"
     if ranked.empty:
         answer = [f"No variant{_held_fixed(sweep)} has a {_NAMES[by]}: each failed or was ruined."]
         listed = _listing(sweep, "The first variants", sweep.table.index)
-        return Report(title, answer, [Section("", [listed]), *_failures(sweep)], cautions)
-    row = int(ranked.index[0])
-    best = sweep.result(row)
-    scores = best.summary()
-    answer = [
-        f"The highest {_NAMES[by]}{_held_fixed(sweep)} is "
-        f"{shown(ranked.iloc[0], score_named(by).format)}, in row {row}{_choices(sweep, row)}.",
-        f"Taken as if it were the only one tried: {' '.join(verdict.verdict(best, scores)[:2])}",
+        return Report(title, answer, [Section("", [listed]), *_failures(sweep)], said)
+    # One investor's CER cannot be ranked against another's, but their Sharpe ratios can.
+    aversions = sweep.risk_aversions[ranked.index]
+    places = np.unique(aversions, return_index=True)[1] if by == "cer" else np.zeros(1, int)
+    winners, several = ranked.index[places], len(places) > 1
+    shown_winners = winners[
+        np.linspace(0, len(winners) - 1, min(len(winners), _MOST_INVESTORS_JUDGED), dtype=int)
     ]
+    judged = {int(row): sweep.result(int(row)) for row in shown_winners}
+    answer, tests = [], {}
+    if several:
+        answer.append(
+            f"Each variant is scored with its own investor's risk aversion, of which there are "
+            f"{len(winners):,}, so each investor has a winner. To rank them all as one investor "
+            "would, state risk_aversion."
+        )
+    for row, best in judged.items():
+        whose = f" for a risk aversion of {sweep.risk_aversions[row]:g}" * several
+        picked = verdict.Picked(len(tried), _adjusted_p(sweep, row, best, len(tried)))
+        value = shown(ranked[row], score_named(by).format)
+        highest = f"The highest {_NAMES[by]}{whose}{_held_fixed(sweep)} is {value}, in row {row}"
+        first, *rest = [f"{highest}{_choices(sweep, row)}.", *verdict.verdict(best, picked)]
+        answer += [" ".join([first, *rest[:2]])] if several else [first, *rest]
+        if not best.suspects:
+            tests[f"row {row}" if several else "value"] = _tests(sweep, best, picked, tried)
+    heading = "Each investor's highest CER" if several else f"Highest {_NAMES[by]}"
+    note = terms(best).rpartition(" Risk aversion")[0] if several else terms(best)
     listed = _listing(
-        sweep, f"Highest {_NAMES[by]}", ranked.index, terms(best), tested=not best.suspects
+        sweep, heading, winners if several else ranked.index, note, tested=bool(tests)
     )
     sections = [Section("The best variants", [listed])]
-    if best.suspects:
-        answer[1:] = leaks.withheld(best)
-    elif len(rivals) > 1:
-        said, tests = _selection(sweep, row, best, by, sweep.table["sharpe"].iloc[rivals])
-        answer.insert(1, said)
-        sections.append(Section("Skill or luck", [tests]))
+    if tests and len(tried) > 1:
+        sections.append(Section("Skill or luck", [_test_table(tests)]))
     sections += [*_charts(sweep, by), *_failures(sweep), settings_section(best)]
     title = f"{title}, {best.record.market.calendar}"
-    return Report(title, answer, sections, [*cautions, *verdict.cautions(best, scores)])
+    said += comparison_cautions({f"Row {row}": one for row, one in judged.items()})
+    return Report(title, answer, sections, said)
 
 
 def with_every_variant(report: Report, sweep: Sweep) -> Report:
@@ -99,8 +120,9 @@ def _listing(
 ) -> Table:
     if all(axis.of_run for axis in sweep.grid.stated):
         title, rows, note = "Variants", sweep.table.index, ""
-    metrics = list(sweep.scorer.metrics)
-    metrics = list(MAIN_SCORES) if metrics == list(SCORES) else metrics
+    metrics = [name for name in sweep.scorer.metrics if name in sweep.table]
+    metrics = [name for name in metrics if name not in (axis.column for axis in sweep.grid.stated)]
+    metrics = ["cer", *MAIN_SCORES] if set(SCORES) <= set(metrics) else metrics
     if not tested:
         metrics = [name for name in metrics if name not in SCORES or SCORES[name].format != "p"]
     part = sweep.table.loc[rows[:_MOST_LISTED]].rename_axis("row")
@@ -110,62 +132,39 @@ def _listing(
     return Table(title, settings.join(part[metrics].dropna(axis=1, how="all")), note=note)
 
 
-def _selection(
-    sweep: Sweep, row: int, best: Result, by: Any, sharpes: pd.Series[float]
-) -> tuple[str, Table]:
-    """Every variant is tested against the best one's benchmark, from its net returns alone."""
-    record, benchmark = best.record, best.record.setup.benchmark
-    field = {
-        str(other): Result(replace(record, ledger=replace(record.ledger, net=net)))
-        for other, net in {**sweep.returns, row: record.ledger.net}.items()
-    }
-    own: Any = selection.adjusted_p_values(field, by).loc[str(row)]
-    lead, adjusted = float(own["lead"]), float(own["adjusted_p"])
-    passive = best.benchmark_summary()["sharpe"]
-    deflated = selection.deflated_sharpe(best, sharpes, benchmark=float(np.nan_to_num(passive)))
-    found = {
-        "Variants tried": (len(sharpes), ",.0f"),
-        f"Its lead in {_NAMES[by]} over the benchmark": (lead, "+.2%" if by == "cer" else "+.3f"),
-        "Bootstrap p of that lead, alone": (own["p"], "p"),
-        "The same, allowing for the search": (adjusted, "p"),
-        "Its Sharpe ratio": (deflated.sharpe, ".3f"),
-        "Sharpe ratio that the luckiest would reach": (deflated.hurdle, ".3f"),
-        "Deflated Sharpe ratio": (deflated.probability, ".3f"),
-    }
-    note = (
-        "The deflated Sharpe ratio is the confidence that the true ratio is above what the "
-        "luckiest of so many variants would reach if none were better than the benchmark."
+def _adjusted_p(sweep: Sweep, row: int, best: Result, tried: int) -> float:
+    """The p-value of a winner's timing test, allowing for every variant that was tried."""
+    test = Tracks(best.record).timing
+    others = [bets for other, bets in sweep.bets.items() if other != row]
+    if math.isnan(test.guarded_t) or not others:
+        return test.p
+    return luckiest_p(
+        np.array([test.earned, *others]), tried / len(sweep.scorer.kept), test.guarded_t, _DRAWS, 0
     )
-    if len(sharpes) <= _MOST_FOR_SLOW_TESTS:
-        found["p that no variant beats the benchmark (SPA)"] = (selection.spa(field, by), "p")
-        members = selection.confidence_set(field, by).dropna()
-        size = (members >= 0.1).sum() if len(members) else math.nan
-        found["Variants in the 90% confidence set"] = (size, ",.0f")
-    if len(sharpes) > len(sweep.scorer.kept):
-        note += (
-            f" The p-values allow for it and {len(sweep.scorer.kept)} variants drawn at random, so "
-            "they are somewhat too small; the deflated ratio counts every variant."
-        )
-    table = Table(
+
+
+def _tests(sweep: Sweep, best: Result, picked: verdict.Picked, tried: Ints) -> list[float]:
+    scores, deflated = best.summary(), deflated_sharpe(best, sweep.table["sharpe"].iloc[tried])
+    timing = scores["timing_t"], scores["timing_p"], picked.timing_p
+    return [picked.tried, *timing, deflated.sharpe, deflated.hurdle, deflated.probability]
+
+
+def _test_table(tests: Mapping[str, list[float]]) -> Table:
+    formats = {
+        "Variants tried": ",.0f",
+        "Timing t": ".2f",
+        "Timing p, as if it alone had been tried": "p",
+        "Timing p, allowing for the search": "p",
+        "Its Sharpe ratio": ".3f",
+        "Sharpe ratio that the luckiest would reach": ".3f",
+        "Deflated Sharpe ratio": ".3f",
+    }
+    return Table(
         "Does the best survive having been picked?",
-        pd.DataFrame({"value": {name: value for name, (value, _) in found.items()}}),
-        formats={name: spec for name, (_, spec) in found.items()},
-        note=note,
-    )
-    return _survival(len(sharpes), benchmark, lead, adjusted, deflated.probability), table
-
-
-def _survival(trials: int, benchmark: str, lead: float, p_value: float, deflated: float) -> str:
-    if lead <= 1e-12:
-        return f"Even the best of the {trials:,} does not beat {benchmark}."
-    if math.isnan(p_value):
-        return f"Whether it beats {benchmark} by more than luck cannot be tested on these months."
-    passes = (p_value < verdict.LEVEL) + (deflated >= 1 - verdict.LEVEL)
-    outcome = ("does not survive", "passes only one of two tests for", "survives")[passes]
-    return (
-        f"Its lead over {benchmark} {outcome} having been picked from {trials:,}: "
-        f"{verdict.p_text(p_value)} allowing for the search, and a deflated Sharpe ratio of "
-        f"{shown(deflated, '.2f')} where 0.95 is needed."
+        pd.DataFrame(tests, list(formats)),
+        formats=formats,
+        note="The deflated Sharpe ratio is the confidence that the true ratio is above what the "
+        "luckiest of so many variants would reach if none were better than the benchmark.",
     )
 
 

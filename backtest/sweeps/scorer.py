@@ -21,7 +21,6 @@ from backtest.results.result import Result
 from backtest.scores.table import Score
 from backtest.scores.tracks import Tracks
 from backtest.sweeps.batch import Batch
-from backtest.sweeps.footing import Footing
 from backtest.sweeps.grid import Level
 from backtest.sweeps.variants import Variants
 
@@ -33,21 +32,23 @@ _FEWEST_IN_BATCH = 4
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A row of ``scores`` for each of ``variants``; ``errors`` and net ``returns`` for some."""
+    """A row of ``scores`` for each of ``variants``; ``errors`` and ``bets`` for some.
+
+    ``bets`` holds what the bets of a variant's timing test earned in each period.
+    """
 
     variants: Ints
     scores: Floats
     errors: dict[int, str] = field(default_factory=dict)
-    returns: dict[int, Floats] = field(default_factory=dict)
+    bets: dict[int, Floats] = field(default_factory=dict)
 
 
 class Scorer:
-    """``kept`` lists the variants whose net returns are wanted as well."""
+    """``kept`` lists the variants whose bets are wanted as well."""
 
-    def __init__(
-        self, variants: Variants, footing: Footing, metrics: Mapping[str, Metric], kept: Ints
-    ) -> None:
-        self.variants, self.footing, self.metrics, self.kept = variants, footing, metrics, kept
+    def __init__(self, variants: Variants, metrics: Mapping[str, Metric], kept: Ints) -> None:
+        self.variants, self.metrics, self.kept = variants, metrics, kept
+        self.firsts = variants.first_rows()
         self._forget()
 
     def _forget(self) -> None:
@@ -88,8 +89,8 @@ class Scorer:
                 # Whatever stops a batch stops its variants one by one below, with a message.
                 with suppress(BacktestError):
                     rows = slice(begin, stop)
-                    done, returns = batch.score(variants[rows], scored.scores[rows], kept[rows])
-                    scored.returns.update(returns)
+                    done, bets = batch.score(variants[rows], scored.scores[rows], kept[rows])
+                    scored.bets.update(bets)
             for row in (begin + np.flatnonzero(~done)).tolist():
                 self._score_one(scored, row, keep=bool(kept[row]))
         return scored
@@ -101,7 +102,7 @@ class Scorer:
             strategy = self.variants.strategy(variant)
             self._decided = group, strategy, line_up.join(strategy, line_up.span)
         _, strategy, decisions = self._decided
-        return line_up.result(strategy, decisions, self.settings(variant).scoring([]))
+        return line_up.result(strategy, decisions, self.settings(variant).scoring([strategy]))
 
     def measure(self, result: Result) -> list[float]:
         tracks = Tracks(result.record)
@@ -115,10 +116,8 @@ class Scorer:
         variants = self.variants
         settings = variants.run_settings(variant)
         if settings.start is None:
-            first = self.footing.firsts[variant // variants.grid.stretch(Level.SPAN)]
+            first = self.firsts[variant // variants.grid.stretch(Level.SPAN)]
             settings = replace(settings, start=variants.data.calendar.period(first))
-        if settings.risk_aversion is None:
-            settings = replace(settings, risk_aversion=self.footing.risk_aversion)
         return settings
 
     def line_up(self, variant: int) -> LineUp:
@@ -149,8 +148,8 @@ class Scorer:
             kind = "" if isinstance(error, BacktestError) else f"{type(error).__name__}: "
             scored.errors[variant] = f"{kind}{error}"
             return
-        if keep and result.record.ledger.net[-1] > -1:
-            scored.returns[variant] = result.record.ledger.net
+        if keep and not np.isnan((test := Tracks(result.record).timing).guarded_t):
+            scored.bets[variant] = test.earned
 
     def _batch(self, first: int, last: int) -> Batch | None:
         if not self.batches(first):
@@ -168,7 +167,7 @@ class Scorer:
             differing = [
                 variant
                 for variant in checked
-                if not batch.agrees_with(variant, self.result(variant).record.ledger.weights)
+                if not batch.agrees_with(variant, self.result(variant).record)
             ]
         except BacktestError:
             return None

@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from backtest.data.dataset import Dataset
+from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Settings
 from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Strategy, require_plugin
 from backtest.plugins.timing import Timing
+from backtest.progress import track
 from backtest.sweeps.batch import takes_batch
 from backtest.sweeps.grid import RUN_SETTINGS, Grid, Level
 from backtest.sweeps.settings import Factory, changed
@@ -65,8 +67,20 @@ class Variants:
                 return base
         return None
 
-    def representatives(self, variants: range) -> Iterator[Strategy]:
-        """Enough of the strategies to show when each is ready and whether their rules agree.
+    def first_rows(self) -> list[int]:
+        """The first row common to all, for each combination of start, end, benchmark and rival."""
+        stretch, firsts = self.grid.stretch(Level.SPAN), []
+        for variant in range(0, self.grid.size, stretch):
+            line_up = LineUp(self.data, self.run_settings(variant))
+            if line_up.span.asked is None:
+                strategies = self._representatives(range(variant, variant + stretch))
+                firsts.append(line_up.first_common_row(track(strategies, "Finding common months")))
+            else:
+                firsts.append(line_up.span.first)
+        return firsts
+
+    def _representatives(self, variants: range) -> Iterator[Strategy]:
+        """Enough of the strategies to show when each is ready.
 
         One that cannot be built is passed over here, and reported when it is scored.
         """
@@ -74,22 +88,11 @@ class Variants:
         for block in variants[::size]:
             base = self.batch_base(block) if size > step else None
             if base is not None:
-                yield from self._of_batch(base)
+                yield base
                 continue
             for variant in range(block, block + size, step):
                 with suppress(Exception):
                     yield self.strategy(variant)
-
-    def _of_batch(self, base: Timing) -> list[Timing]:
-        found: dict[float | None, Timing] = {}
-        for axis in self.grid.at(Level.RULE):
-            for position in range(len(axis)) if axis.path[-1] == "risk_aversion" else ():
-                with suppress(Exception):
-                    one = changed(base, {axis.path: axis[position]})
-                    found[one.risk_aversion] = one
-                if len(found) > 1:
-                    break
-        return list(found.values()) or [base]
 
 
 def _own_keys(grid: Any) -> tuple[str, ...]:

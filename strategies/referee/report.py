@@ -53,7 +53,7 @@ def referee(
         draws=draws, seed=seed,
     )  # fmt: skip
     result, title = claim.run(), f"Referee's report on {column}, {claim.data.calendar}"
-    said = [*_cautions(claim), *cautions(result, result.summary())]
+    said = [*_cautions(claim), *cautions(result)]
     if result.suspects:
         return Report(title, withheld(result), [settings_section(result)], said)
     slope, added = claim.slope(), novelty(claim, rivals)

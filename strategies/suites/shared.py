@@ -12,12 +12,13 @@ import pandas as pd
 from backtest import Chart, Comparison, Report, Section, Signal, Timing
 from backtest.extending import (
     Request,
-    briefly,
     comparison_cautions,
     comparison_settings,
     local_copies,
+    picked_from,
     source_named,
     style,
+    verdict,
 )
 from strategies import MeanVariance
 
@@ -64,10 +65,13 @@ def suite_report(
     settings: Mapping[str, str] | None = None,
 ) -> Report:
     """A suite's report, with how the user's entries did, the runs' cautions and the settings."""
+    entries = {name: comparison[name] for name in request.entries}
+    picks = picked_from(entries) if entries else {}
     entered = [
-        f'Your entry "{name}", taken alone: {briefly(comparison[name])}' for name in request.entries
+        f'Your entry "{name}": {" ".join(verdict(result, picks[name]))}'
+        for name, result in entries.items()
     ]
-    own = comparison_cautions({name: r.record.setup.cautions for name, r in comparison.items()})
+    own = comparison_cautions(comparison, on_fits=False)
     options = ", ".join(f"{name}={value}" for name, value in request.options.items())
     closing = comparison_settings(comparison, {"Options of the suite": options, **(settings or {})})
     return Report(title, [*answer, *entered], [*sections, closing], [*cautions, *own])

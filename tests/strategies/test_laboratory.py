@@ -32,9 +32,15 @@ def test_in_a_large_sample_the_backtester_recovers_the_known_slope():
 def test_without_predictability_tests_reject_at_their_nominal_rate_or_less(economy):
     count = 400
     null = laboratory(ON_DP, economy, samples=count, predictable=False).scores.iloc[:count]
-    rejected = (null[["clark_west_p", "cer_gain_p", "hm_p"]] < 0.05).mean()
+    rejected = (
+        null[["forecast_p", "timing_p", "clark_west_p", "cer_gain_p", "hm_p"]] < 0.05
+    ).mean()
     assert (rejected < 0.05 + 2 * np.sqrt(0.05 * 0.95 / count)).all()
-    assert laboratory(ON_DP, economy, samples=100).summary()["detected"].iloc[0] > 0.15
+    real = laboratory(ON_DP, economy, samples=100)
+    found, each = real.summary().iloc[0], real.scores.iloc[:100]
+    assert found["clark_west_detected"] > 0.15
+    assert found["detected"] == (each["forecast_p"] < 0.05).mean()
+    assert found["gain_detected"] == (each["timing_p"] < 0.05).mean()
 
 
 @pytest.mark.parametrize("months", [1, 12])

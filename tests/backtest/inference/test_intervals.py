@@ -21,7 +21,8 @@ def test_differences_are_those_of_the_summaries():
     over_mean = (own.summary() - mean.summary())[scores]
     found = intervals(own)
     np.testing.assert_allclose(found["difference"], [*over_passive, *over_mean])
-    np.testing.assert_allclose(intervals(own, mean), found[2:])
+    np.testing.assert_allclose(intervals(own, mean).loc["cer"], found.loc["cer_gain"])
+    assert found.loc["sharpe_gain", ["low", "high", "p"]].isna().all()
     pd.testing.assert_frame_equal(found, intervals(own))
 
 

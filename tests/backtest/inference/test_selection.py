@@ -4,9 +4,16 @@ import pytest
 from arch.bootstrap import MCS, SPA
 
 import backtest
-from backtest import DataError, SettingsError, Timing
+from backtest import (
+    DataError,
+    SettingsError,
+    Timing,
+    adjusted_p_values,
+    confidence_set,
+    deflated_sharpe,
+    spa,
+)
 from backtest.inference.contributions import contributions
-from backtest.inference.selection import adjusted_p_values, confidence_set, deflated_sharpe, spa
 from signals import Regression
 from strategies import BuyAndHold, MeanVariance
 from tests.support.markets import months, simulated
@@ -123,9 +130,13 @@ def test_deflated_sharpe_follows_the_published_formula():
     spread = 1 - stats.skew(excess) * ratio + (stats.kurtosis(excess) + 2) / 4 * ratio**2
     expected = stats.norm.cdf((ratio - hurdle / 12**0.5) * (299 / spread) ** 0.5)
     for winner in (excess, earning(excess, excess)):
-        found = deflated_sharpe(winner, sharpes)
+        found = deflated_sharpe(winner, sharpes, benchmark=0)
         assert (found.hurdle, found.probability) == pytest.approx((hurdle, expected))
     assert deflated_sharpe(excess, [1.0], benchmark=0.4).hurdle == 0.4
+    passive = 12**0.5 * (excess + 0.01).mean() / excess.std()
+    assert deflated_sharpe(earning(excess, excess + 0.01), [1.0]).hurdle == pytest.approx(passive)
+    with pytest.raises(SettingsError, match="needs no skill"):
+        deflated_sharpe(excess, sharpes)
     assert np.isnan(deflated_sharpe(earning([0.1, 0.2, -1], [0, 0, 0]), sharpes).probability)
 
 
@@ -135,6 +146,6 @@ def test_the_best_of_many_without_skill_is_deflated_to_a_coin_toss():
         returns = np.random.default_rng(seed).normal(0, 0.04, (50, 240))
         sharpes = 12**0.5 * returns.mean(axis=1) / returns.std(axis=1, ddof=1)
         winner = pd.Series(returns[sharpes.argmax()], months(240))
-        found.append(deflated_sharpe(winner, sharpes).probability)
+        found.append(deflated_sharpe(winner, sharpes, benchmark=0).probability)
     assert np.mean(found) == pytest.approx(0.5, abs=0.04)
     assert np.mean(np.array(found) > 0.95) <= 0.05

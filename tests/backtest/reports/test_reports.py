@@ -119,7 +119,7 @@ class TestNamesStayText:
         assert [row[0] for row in rows[1:3]] == [NAMES[0], "'=SUM(A1)"]
         assert (
             float(rows[1][rows[0].index("max_drawdown")])
-            == report.tables[0].frame["max_drawdown"].iloc[0]
+            == report.tables[0].for_programs["max_drawdown"].iloc[0]
         )
 
     def test_in_latex(self, report, tmp_path):

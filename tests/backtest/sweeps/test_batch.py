@@ -71,7 +71,7 @@ def test_ruin_is_scored_as_in_a_single_run(metrics):
     table = sweep(strategies[0], DATA, grid, metrics=metrics, cost=0.002)
     assert set(table["ruined"]) == {0, 1}
     for row, strategy in enumerate(strategies):
-        assert_row_is(table.iloc[row], run(strategy, DATA, cost=0.002, risk_aversion=3), metrics)
+        assert_row_is(table.iloc[row], run(strategy, DATA, cost=0.002), metrics)
 
 
 def test_no_rule_is_made_for_each_variant(monkeypatch):

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backtest import Timing, compare, sweep
-from backtest.inference import selection
+from backtest import Timing, compare, deflated_sharpe, spa, sweep
 from signals import Regression
 from strategies import MeanVariance
 from tests.support.markets import simulated, typed
@@ -26,27 +25,23 @@ def test_its_tests_are_those_of_the_same_strategies_compared(tmp_path, by, metri
         return Timing(Regression("x1"), MeanVariance(risk_aversion=aversion))
 
     grid = {"cost": [0.004, 0.0], "allocation.risk_aversion": [1, 3, 9, 27]}
-    _, report = reported(tmp_path, built(3), DATA, grid, rank_by=by, metrics=metrics)
+    settings = {"rank_by": by, "metrics": metrics, "risk_aversion": 3}
+    _, report = reported(tmp_path, built(3), DATA, grid, **settings)
     found = {name: row["value"] for name, row in report["tables"][TESTS].items()}
     results = compare({str(one): built(one) for one in [1, 3, 9, 27]}, DATA, cost=0.004)
-    best = results.ranking(by).index[0]
-    deflated = selection.deflated_sharpe(
-        results[best],
-        results.summary()["sharpe"],
-        benchmark=results[best].benchmark_summary()["sharpe"],
-    )
+    best, scores = results.ranking(by).index[0], results.summary()
+    deflated = deflated_sharpe(results[best], scores["sharpe"])
     assert "at cost=0.004" in report["answer"][0]
     assert f"allocation.risk_aversion={best}." in report["answer"][0]
     assert found["Variants tried"] == 4
     assert found["Deflated Sharpe ratio"] == pytest.approx(deflated.probability)
-    assert found["p that no variant beats the benchmark (SPA)"] == selection.spa(results, by)
-    adjusted = selection.adjusted_p_values(results, by)["adjusted_p"][best]
-    assert found["The same, allowing for the search"] == adjusted
+    assert found["Timing t"] == pytest.approx(scores["timing_t"][best])
+    alone, adjusted = scores["timing_p"][best], found["Timing p, allowing for the search"]
+    assert alone < adjusted < 4 * alone
+    assert adjusted >= spa(results, "timing") - 0.02
 
 
-@pytest.mark.parametrize(
-    ("slope", "said"), [(0.03, " survives having been picked from 30"), (0.0, " does not ")]
-)
+@pytest.mark.parametrize(("slope", "said"), [(0.03, "unlikely to be luck"), (0.0, "no evidence")])
 def test_skill_survives_and_luck_does_not(tmp_path, slope, said):
     random = np.random.default_rng(1)
     x = random.normal(size=(400, 30))
@@ -54,15 +49,32 @@ def test_skill_survives_and_luck_does_not(tmp_path, slope, said):
     data = typed(returns, **{f"x{i}": x[:, i] for i in range(30)}).release("x0")
     grid = {"signal.features": [f"x{i}" for i in range(30)]}
     _, report = reported(tmp_path, Timing(Regression("x0"), MeanVariance()), data, grid)
-    assert said in report["answer"][1]
+    assert said in report["answer"][2] and "allowing for the 30 tried" in report["answer"][2]
 
 
-def test_a_large_sweep_says_that_its_p_values_see_a_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr("backtest.sweeps.finished.MOST_KEPT", 10)
-    grid = {"allocation.risk_aversion": np.linspace(1, 9, 40), "variance.months": [12, 24, 60]}
-    strategy = Timing(Regression("x1"), MeanVariance())
-    sweep(strategy, DATA, grid, metrics="cer", report=tmp_path / "report.html")
-    assert "10 variants drawn at random" in (tmp_path / "report.html").read_text()
+def test_each_investor_has_a_winner(tmp_path):
+    grid = {"allocation.risk_aversion": [1, 8], "signal.features": ["x1", "x2", "x3", "x4"]}
+    table, report = reported(tmp_path, Timing(Regression("x1"), MeanVariance()), DATA, grid)
+    winners = table.groupby("risk_aversion")["cer"].idxmax()
+    for said, (aversion, row) in zip(report["answer"][1:], winners.items(), strict=True):
+        assert f"risk aversion of {aversion:g} is {table['cer'][row]:.2%}, in row {row}:" in said
+    assert list(report["tables"]["Each investor's highest CER"]) == list(map(str, winners))
+
+
+def test_a_large_sweep_allows_for_the_variants_that_it_did_not_keep(tmp_path, monkeypatch):
+    random = np.random.default_rng(2)
+    x = random.normal(size=(300, 160))
+    returns = 0.005 + 0.01 * np.roll(x[:, 0], 1) + random.normal(0, 0.04, 300)
+    data = typed(returns, **{f"x{i}": x[:, i] for i in range(160)})
+
+    def adjusted():
+        grid = {"signal.features": list(data.lags)}
+        _, report = reported(tmp_path, Timing(Regression("x0"), MeanVariance()), data, grid)
+        return report["tables"][TESTS]["Timing p, allowing for the search"]["value"]
+
+    of_all = adjusted()
+    monkeypatch.setattr("backtest.sweeps.finished.MOST_KEPT", 20)
+    assert 0.005 < of_all < 0.6 and adjusted() == pytest.approx(of_all, rel=0.35)
 
 
 def test_csv_holds_every_variant_and_names_stay_text(tmp_path):

@@ -25,7 +25,7 @@ def test_each_row_is_the_single_run_and_the_last_key_changes_fastest():
         "borrowing_spread": [0.0, 0.02],
     }
     table = sweep(TIMED, DATA, grid, start="2006-01", end="2012-06")
-    assert list(table) == [*grid, *SCORES, "error"]
+    assert list(table) == [*grid, "risk_aversion", *SCORES, "error"]
     combinations = list(itertools.product(*grid.values()))
     assert list(table[list(grid)].itertuples(index=False, name=None)) == combinations
     for (_, row), (cost, aversion, window, months, spread) in zip(
@@ -38,7 +38,6 @@ def test_each_row_is_the_single_run_and_the_last_key_changes_fastest():
         )
         single = run(
             strategy, DATA, start="2006-01", end="2012-06", cost=cost, borrowing_spread=spread,
-            risk_aversion=3,
         )  # fmt: skip
         assert_row_is(row, single)
 
@@ -77,13 +76,22 @@ def test_a_plugin_that_gathers_its_own_history_is_scored_on_the_common_months():
 @pytest.mark.filterwarnings("ignore:.*variants failed")
 @pytest.mark.parametrize(
     ("aversions", "stated", "scoring"),
-    [([5], None, 5), ([2, 5], None, 3), ([-1, 2, 5], None, 3), ([-1, 5], None, 5), ([2, 5], 7, 7)],
+    [([5], None, 5), ([-1, 5], None, 5), ([2, 5], 7, 7), ([1, 2, 3, 4, 5], 7, 7)],
 )
-def test_one_risk_aversion_scores_every_variant(aversions, stated, scoring):
+def test_attrs_hold_a_risk_aversion_that_scored_every_variant(aversions, stated, scoring):
     table = sweep(TIMED, DATA, {"allocation.risk_aversion": aversions}, risk_aversion=stated)
     strategy = Timing(Regression("x1"), MeanVariance(risk_aversion=5))
-    assert table.attrs["risk_aversion"] == scoring
+    assert table.attrs["risk_aversion"] == scoring and "risk_aversion" not in table
     assert_row_is(table.iloc[-1], run(strategy, DATA, risk_aversion=scoring))
+
+
+@pytest.mark.parametrize("aversions", [[1, 5], [1, 2, 3, 5, 10]], ids=["one by one", "batched"])
+def test_each_investor_is_scored_with_their_own_risk_aversion(aversions):
+    table = sweep(TIMED, DATA, {"allocation.risk_aversion": aversions})
+    assert table["risk_aversion"].tolist() == aversions and "risk_aversion" not in table.attrs
+    for row, aversion in enumerate(aversions):
+        strategy = Timing(Regression("x1"), MeanVariance(risk_aversion=aversion))
+        assert_row_is(table.iloc[row], run(strategy, DATA))
 
 
 def test_every_setting_of_the_run_can_be_a_key():
@@ -112,7 +120,7 @@ def test_several_assets_with_a_cost_for_each():
     data, costs = simulated(assets=2), [{"a": 0.001, "b": 0.01}, 0.002]
     table = sweep(TIMED, data, {"cost": costs, "allocation.risk_aversion": [3, 4]}, metrics="cer")
     strategy = Timing(Regression("x1"), MeanVariance(risk_aversion=4))
-    assert_row_is(table.iloc[1], run(strategy, data, cost=costs[0], risk_aversion=3), ["cer"])
+    assert_row_is(table.iloc[1], run(strategy, data, cost=costs[0]), ["cer"])
 
 
 def test_a_forecast_is_made_once_whatever_the_order_of_the_keys():

@@ -1,0 +1,50 @@
+"""Which scores stand in which table. One table has one baseline, and names it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from backtest.reports.labels import NO_BREAK_EVEN, NOMINAL
+from backtest.scores.run import Run
+from backtest.scores.table import SCORES
+
+MAIN_SCORES = (
+    "cer_vs_benchmark", "sharpe", "mean_weight", "turnover", "switches",
+    "break_even_cost_benchmark",
+)  # fmt: skip
+LEAD_SCORES = ("cer_from_exposure", "cer_from_timing", "cer_from_costs", "timing_t", "timing_p")
+RIVAL_SCORES = ("r2_oos", "r2_oos_own_sample", "forecast_p", "cer_gain", "break_even_cost_cer")
+LEAD_TITLE, RIVAL_TITLE, FURTHER_TITLE = "Where the lead comes from", "Forecasts", "Further scores"
+MAIN_NOTE = (
+    "The lead is in certainty-equivalent return (CER) a year. The cost that erases it is one-way, "
+    "and both sides pay it. " + NO_BREAK_EVEN
+)
+LEAD_NOTE = (
+    "The three parts add up to the lead. Exposure is what the mean weights, held constant, would "
+    "have gained on the benchmark. The timing test is one-sided."
+)
+FURTHER_NOTE = f"The cost that evens final wealth rewards mere leverage. {NOMINAL}"
+
+
+def further_scores() -> list[str]:
+    return [name for name in SCORES if name not in (*MAIN_SCORES, *LEAD_SCORES, *RIVAL_SCORES)]
+
+
+def rival_note(runs: Iterable[Run]) -> str:
+    rivals = dict.fromkeys(filter(None, (run.record.setup.rival for run in runs)))
+    return f"Rival: {' or '.join(rivals)}. The CER gain is over the same rule fed the rival."
+
+
+def terms(*runs: Run) -> str:
+    """The benchmark, cost and risk aversion of these runs."""
+    benchmarks = dict.fromkeys(run.record.setup.benchmark for run in runs)
+    return (
+        f"Benchmark: {' or '.join(benchmarks)}. One-way cost: {cost_text(runs[0])}. "
+        f"Risk aversion: {runs[0].record.setup.risk_aversion:g}."
+    )
+
+
+def cost_text(run: Run) -> str:
+    costs = dict.fromkeys(f"{cost * 1e4:g}" for cost in sorted(run.record.market.cost))
+    cheapest, *others = costs
+    return f"{cheapest} to {others[-1]} bp" if others else f"{cheapest} bp"
