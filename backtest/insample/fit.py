@@ -34,13 +34,15 @@ class Fit:
     """``terms`` has a row for each (sample, term), and ``samples`` one for each sample.
 
     The samples are "all" and each state of the regime. ``outcome`` and ``fitted`` belong to
-    "all", and are indexed by the first period earned.
+    "all", and are indexed by the first period earned. So does ``ivx_draws``, which has each
+    slope's ``ivx_t`` in every bootstrap sample.
     """
 
     terms: pd.DataFrame
     samples: pd.DataFrame
     outcome: pd.Series[float]
     fitted: pd.Series[float]
+    ivx_draws: pd.DataFrame
     _calendar: Calendar
     _of_returns: bool
 

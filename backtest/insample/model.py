@@ -13,7 +13,7 @@ from backtest.insample.fit import Fit
 from backtest.insample.ivx import Ivx
 from backtest.insample.persistence import stambaugh_bias
 from backtest.insample.sample import FullSample
-from backtest.insample.wild import WildNull, p_values
+from backtest.insample.wild import WildNull, p_values, widening
 from backtest.statistics.least_squares import (
     LeastSquares,
     coefficients_of,
@@ -30,7 +30,8 @@ class Tests(NamedTuple):
 
     lags: int
     robust_ivx: bool
-    draws: int
+    newey_west_draws: int
+    ivx_draws: int
     seed: int
     of_returns: bool
 
@@ -70,12 +71,12 @@ class Model:
 
     def fit(self) -> Fit:
         sample, design = self.sample, self.design(self.sample.x.T)
-        terms, fits = {}, {}
+        terms, fits, draws = {}, {}, {}
         for name, chosen in self.samples.items():
             label = "The sample" if name == ALL else f"State {name!r}"
             require_identified(design, chosen, self.terms, label)
             solved = LeastSquares.of(design, sample.outcome, chosen)
-            terms[name] = self._inference(solved, chosen)
+            terms[name], draws[name] = self._inference(design, solved, chosen)
             count, total = int(chosen.sum()), sample.outcome[chosen].var()
             if not total > 0:
                 raise DataError(f"{label}: the outcome does not vary.")
@@ -93,11 +94,15 @@ class Model:
             pd.DataFrame.from_dict(fits, orient="index").rename_axis("sample"),
             outcome,
             fitted,
+            draws[ALL],
             sample.calendar,
             self.tests.of_returns,
         )
 
-    def _inference(self, solved: LeastSquares, chosen: Flags) -> pd.DataFrame:
+    def _inference(
+        self, design: Floats, solved: LeastSquares, chosen: Flags
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The terms' statistics, and the draws of the slopes' IVX t-ratios."""
         sample, tests, reported = self.sample, self.tests, solved.contrasts(self.units)
         controls = sample.x[:, sample.predictors :]
         surprises = sample.surprises(chosen, np.column_stack([self.constants.T, controls]))
@@ -110,7 +115,8 @@ class Model:
         free = controls[:, :0] if tests.of_returns else controls
         null = WildNull(sample, chosen, np.column_stack([self.constants.T, free]))
         t_ratios = reported.newey_west_t(tests.lags)
-        simulated = null.simulate(newey_west_t, tests.draws, tests.seed)
+        wider = widening(reported, sample.surprises(chosen, design.T), sample.horizon)
+        simulated = null.simulate(newey_west_t, tests.newey_west_draws, tests.seed) * wider
         found = pd.DataFrame(
             {
                 "coefficient": reported.coefficients,
@@ -120,10 +126,10 @@ class Model:
             }
         )
         if self.joint:
-            return found
+            return found, pd.DataFrame()
         ivx, per_unit = Ivx(sample, chosen, tests.robust_ivx), np.diag(self.units)[1:]
         slopes, t_ratios = ivx.observed()
-        simulated = null.simulate(ivx.t_ratios, tests.draws, tests.seed)
+        simulated = null.simulate(ivx.t_ratios, tests.ivx_draws, tests.seed) * wider[1:]
         persistent = {
             "stambaugh": (solved.coefficients[1:] - stambaugh_bias(sample, chosen)) * per_unit,
             "ivx": slopes * per_unit,
@@ -132,7 +138,8 @@ class Model:
             "ivx_p": 2 * upper_tail(np.abs(t_ratios)),
             "ivx_bootstrap_p": p_values(simulated, t_ratios, self.signs[1:]),
         }
-        return found.join(pd.DataFrame(persistent, found.index[1:]))
+        draws = pd.DataFrame(simulated, columns=self.terms[1:])
+        return found.join(pd.DataFrame(persistent, found.index[1:])), draws
 
     def _original_units(self, rows: Flags) -> Floats:
         """Turns coefficients on the standardised variables into those on the variables as given."""

@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
-from backtest.errors import DataError, SettingsError, require, require_count, unknown_name
+from backtest.errors import (
+    DataError,
+    SettingsError,
+    require,
+    require_choice,
+    require_count,
+    unknown_name,
+)
 from backtest.insample.fit import Fit
 from backtest.insample.model import ALL, Model, Tests
 from backtest.insample.sample import (
@@ -48,6 +55,7 @@ def regression(
     seed: int = 0,
     joint: bool = False,
     robust_ivx: bool = True,
+    bootstrap: Literal["both", "ivx"] = "both",
 ) -> Fit:
     """Regress the next ``horizon`` periods' excess return on ``predictors`` and ``controls``.
 
@@ -57,12 +65,17 @@ def regression(
     (first, last) pairs in ``exclude`` name months earned. ``target`` is the "log" or "simple"
     excess return, or any variable. ``standardize`` gives slopes per standard deviation.
     Bootstrap p-values are two-sided, or one-sided for the predictors that ``signs`` gives +1 or
-    -1; ``draws=0`` skips them. ``robust_ivx=False`` gives IVX as published, with one error
-    variance for all periods.
+    -1; ``draws=0`` skips them, and ``bootstrap="ivx"`` that of the Newey-West t-ratio.
+    ``robust_ivx=False`` gives IVX as published, with one error variance for all periods.
     """
     require_count("horizon", horizon)
     require_draws(draws, seed, least=0)
     require(regime is not None or not joint, "A switching regression needs a regime.")
+    require_choice("robust_ivx", robust_ivx, (False, True))
+    require_choice("bootstrap", bootstrap, ("both", "ivx"))
+    require(
+        not joint or (robust_ivx and bootstrap == "both"), "A switching regression has no IVX test."
+    )
     columns = Lookup(data)
     allowed = earned_within(data.calendar, start, end, exclude)
     outcomes = columns.outcomes(target, horizon, asset)
@@ -74,7 +87,8 @@ def regression(
     if regime is not None and not sample.states:
         raise DataError(f"The regime has no state in the periods of the fit ({sample.calendar}).")
     lags = min(newey_west, len(sample.x))
-    tests = Tests(lags, robust_ivx, draws, seed, isinstance(target, str) and target in RETURNS)
+    of_returns = isinstance(target, str) and target in RETURNS
+    tests = Tests(lags, robust_ivx, draws if bootstrap == "both" else 0, draws, seed, of_returns)
     return Model(sample, _signs(signs, sample), standardize, joint, tests).fit()
 
 

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from backtest.arrays import Flags, Floats, lean_kernel
 from backtest.insample.sample import FullSample
 from backtest.statistics.feedback import feed_back, fit_feedback
-from backtest.statistics.least_squares import coefficients_of
+from backtest.statistics.least_squares import LeastSquares, coefficients_of, moving_sums
 from backtest.statistics.p_values import share_as_high
 
 _VALUES_AT_ONCE = 40_000
 # A year of returns, as in momentum, for a predictor that is published up to a year late.
 _FEEDBACK_MONTHS = 24
+_FEWEST_EQUAL_PERIODS = 64
 
 
 class WildNull:
@@ -69,6 +70,19 @@ class WildNull:
     def _feedback(self) -> list[tuple[float, Floats]]:
         longest = self._sample.calendar.periods_in(_FEEDBACK_MONTHS)
         return [fit_feedback(column, self._surprises, longest) for column in self._sample.x.T]
+
+
+def widening(solved: LeastSquares, errors: Floats, horizon: int) -> Floats:
+    """How much wider than its draws each term's t-ratio must be taken to be; as a rule, 1.
+
+    Changing signs hides skewness. That matters if a few periods carry a slope and happened to be
+    calm, so such periods are counted as no calmer than the rest. ``errors`` are one period's.
+    """
+    weights = np.abs(moving_sums(solved.influence, horizon)[:, : len(errors)])
+    squares = (weights**2).sum(axis=1)
+    few = squares**3 < _FEWEST_EQUAL_PERIODS * (weights**3).sum(axis=1) ** 2
+    usual, own = squares * errors.dot(errors), np.count_nonzero(errors) * weights**2 @ errors**2
+    return np.sqrt(np.divide(usual, own, out=np.ones(len(own)), where=few & (own > 0)).clip(1))
 
 
 def p_values(simulated: Floats, observed: Floats, signs: ArrayLike) -> Floats:

@@ -51,3 +51,15 @@ def test_a_table_has_one_p_value_and_says_if_it_is_nominal():
     other = insample.regression(data, "x1", target="x2", draws=9)
     assert headings(other) == ["Wild-bootstrap p"]
     assert "nominal" in other.table().note
+
+
+def test_rare_events_on_skewed_returns():
+    def p_value(seed):
+        random, index = np.random.default_rng(seed), months(240)
+        returns = pd.Series(0.03 * (1 - random.exponential(size=240)), index)
+        x = pd.DataFrame({"x": (random.permutation(240) < 10).astype(float)}, index)
+        settings = {"signs": 1, "draws": 99, "seed": seed, "bootstrap": "ivx"}
+        fit = insample.regression(Dataset(returns, 0.0, x), "x", **settings)
+        return fit.terms["ivx_bootstrap_p"].iloc[1]
+
+    assert np.mean([p_value(seed) <= 0.05 for seed in range(200)]) <= 0.06
