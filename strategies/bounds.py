@@ -22,6 +22,16 @@ Bounds = Any
 """A (lowest, highest) pair, or a dict of pairs by asset; kept as tuples, so that it hashes."""
 
 
+class _Unstated(tuple[float, float]):
+    """Bounds that nobody stated. Copies and pickles of them are still the very same object."""
+
+    def __reduce__(self) -> str:
+        return "DEFAULT_BOUNDS"
+
+
+DEFAULT_BOUNDS = _Unstated((0.0, 1.5))
+
+
 def is_by_asset(setting: Any) -> bool:
     """Whether a frozen setting is made of (asset, value) pairs."""
     first = setting[0] if isinstance(setting, tuple) and setting else None

@@ -17,7 +17,7 @@ from backtest.extending import (
     require,
     require_positive,
 )
-from strategies.bounds import Bounds
+from strategies.bounds import DEFAULT_BOUNDS, Bounds
 from strategies.rules.mean_variance import MeanVariance
 from strategies.rules.wrapper import just_earned
 
@@ -71,7 +71,7 @@ class MertonShare(LognormalRule):
 
     _: KW_ONLY
     risk_aversion: float = 3.0
-    bounds: Bounds = (0.0, 1.5)
+    bounds: Bounds = DEFAULT_BOUNDS
     max_leverage: float | None = None
 
     def __post_init__(self) -> None:
@@ -87,7 +87,7 @@ class FractionalKelly(LognormalRule):
 
     _: KW_ONLY
     fraction: float = 0.5
-    bounds: Bounds = (0.0, 1.5)
+    bounds: Bounds = DEFAULT_BOUNDS
     max_leverage: float | None = None
 
     def __post_init__(self) -> None:

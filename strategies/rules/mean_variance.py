@@ -23,10 +23,17 @@ from backtest.extending import (
     require,
     require_positive,
 )
-from strategies.bounds import Bounds, assets_seen, bounds_of, checked_bounds, is_by_asset, lone_pair
+from strategies.bounds import (
+    DEFAULT_BOUNDS,
+    Bounds,
+    assets_seen,
+    bounds_of,
+    checked_bounds,
+    is_by_asset,
+    lone_pair,
+)
 from strategies.quadratic import Limits, solve_path
 
-DEFAULT_BOUNDS = (0.0, 1.5)
 _SHAPES = {"risk_aversion": (), "bounds": (2,), "max_leverage": ()}
 
 
@@ -36,7 +43,7 @@ class MeanVariance(PathAllocation):
 
     ``bounds`` limit each asset's weight: one (lowest, highest) pair for all, or a dict of pairs by
     asset. ``max_leverage`` caps the sum of absolute weights, by default at the largest absolute
-    bound. For several assets this is a quadratic programme, which is solved exactly.
+    bound, but at least 1. For several assets this is a quadratic programme, solved exactly.
     """
 
     _: KW_ONLY
@@ -98,7 +105,7 @@ class MeanVariance(PathAllocation):
 
     def _limits(self, assets: tuple[str, ...]) -> Limits:
         lowest, highest = bounds_of(self.bounds, assets)
-        cap = float(self.max_leverage or max(-lowest.min(), highest.max()))
+        cap = float(self.max_leverage or max(-lowest.min(), highest.max(), 1.0))
         _require_room(float(np.abs(np.clip(0.0, lowest, highest)).sum()), cap)
         return Limits(lowest, highest, -math.inf, cap, True)
 
@@ -107,7 +114,7 @@ def _require_room(least: float, cap: float) -> None:
     if least > cap * (1 + 1e-12):
         raise SettingsError(
             f"The bounds need absolute weights that sum to at least {least:g}, but max_leverage "
-            f"(by default the largest absolute bound) is {cap:g}."
+            f"(by default the largest absolute bound, but at least 1) is {cap:g}."
         )
 
 

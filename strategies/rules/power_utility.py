@@ -19,7 +19,7 @@ from backtest.extending import (
     pairs_needed,
     require_choice,
 )
-from strategies.bounds import Bounds
+from strategies.bounds import DEFAULT_BOUNDS, Bounds
 from strategies.rules.lognormal import LEAST_GROWTH, LognormalRule, in_log_terms, quadratic_rule
 from strategies.rules.mean_variance import MeanVariance
 
@@ -44,7 +44,7 @@ class PowerUtility(LognormalRule):
 
     _: KW_ONLY
     risk_aversion: float = 3.0
-    bounds: Bounds = (0.0, 1.5)
+    bounds: Bounds = DEFAULT_BOUNDS
     max_leverage: float | None = None
     distribution: Literal["lognormal", "empirical"] = "lognormal"
 

@@ -17,11 +17,17 @@ from backtest.extending import (
     require_count,
     require_positive,
 )
-from strategies.bounds import assets_seen
+from strategies.bounds import DEFAULT_BOUNDS, assets_seen
 from strategies.rules.constant import ConstantMix
-from strategies.rules.mean_variance import DEFAULT_BOUNDS
 from strategies.rules.trading import TradingLimit
-from strategies.rules.wrapper import Wrapper, covariances, just_earned, memory_of, wanted_by
+from strategies.rules.wrapper import (
+    Wrapper,
+    covariances,
+    just_earned,
+    memory_of,
+    stated_limits,
+    wanted_by,
+)
 
 # This floor on the variance sends a riskless holding to the leverage limit.
 _LEAST_VARIANCE = 1e-100
@@ -53,10 +59,8 @@ class RiskScaling(Wrapper):
         """Each row's multiple of the ``wanted`` weights, whose return has this ``variance``."""
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
-        rule = self.rule
-        if getattr(rule, "bounds", None) == DEFAULT_BOUNDS and not getattr(rule, "max_leverage", 0):
-            return Mandate.free(len(assets))._replace(gross=float(self.max_leverage))
-        inner = super().mandate(assets, history)
+        unstated = getattr(self.rule, "bounds", None) is DEFAULT_BOUNDS
+        inner = stated_limits(self.rule, assets) if unstated else super().mandate(assets, history)
         return inner._replace(gross=min(inner.gross, float(self.max_leverage)))
 
     def weight_path(self, forecasts: ForecastPath, history: History) -> Floats:

@@ -21,8 +21,9 @@ from backtest.extending import (
     offers_path,
     require,
     require_plugin,
+    require_positive,
 )
-from strategies.bounds import assets_seen
+from strategies.bounds import DEFAULT_BOUNDS, assets_seen, bounds_of, checked_bounds
 
 Memory = TypeVar("Memory")
 
@@ -45,7 +46,22 @@ class Wrapper(PathAllocation):
         return getattr(self.rule, "uses_variance", True)
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
-        return mandate_of(self.rule, assets, history)
+        if callable(getattr(self.rule, "mandate", None)):
+            return mandate_of(self.rule, assets, history)
+        return stated_limits(self.rule, assets)
+
+
+def stated_limits(rule: Allocation, assets: tuple[str, ...]) -> Mandate:
+    """What a rule's attributes ``bounds`` and ``max_leverage`` say, if it has them."""
+    mandate = Mandate.free(len(assets))
+    bounds, cap = getattr(rule, "bounds", None), getattr(rule, "max_leverage", None)
+    if bounds is not None and bounds is not DEFAULT_BOUNDS:
+        lowest, highest = bounds_of(checked_bounds(bounds), assets)
+        mandate = mandate._replace(lowest=lowest, highest=highest)
+    if cap is not None and cap != np.inf:
+        require_positive("max_leverage", cap)
+        mandate = mandate._replace(gross=float(cap))
+    return mandate
 
 
 def wanted_by(rule: Allocation, forecasts: ForecastPath, history: History) -> Floats:

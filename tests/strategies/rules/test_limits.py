@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -6,10 +8,12 @@ from backtest import Timing
 from signals import HistoricalMean
 from strategies import (
     ChangeLimit,
+    FractionalKelly,
     MeanVariance,
     MertonShare,
     MertonTiming,
     NoTradeBand,
+    PowerUtility,
     RebalanceEvery,
     Tactical,
     VolatilityManaged,
@@ -84,3 +88,43 @@ def test_a_band_around_a_schedule_trades_only_when_that_is_due():
     rule = NoTradeBand(RebalanceEvery(MeanVariance(risk_aversion=0.1)), width=0.01)
     turnover = backtest.run(Timing(HistoricalMean(), rule), simulated(100)).turnover
     assert set(turnover.index.month[turnover > 0]) == {12}
+
+
+WITH_BOUNDS = [MeanVariance, MertonShare, FractionalKelly, PowerUtility]
+
+
+@pytest.mark.parametrize("rule", WITH_BOUNDS)
+def test_a_bound_on_each_asset_does_not_cap_the_portfolio(rule):
+    timing = Timing(HistoricalMean(), rule(bounds=(0, 0.2)))
+    held = backtest.run(timing, simulated(90, 10), start="2007-01").weights
+    assert held.max(axis=None) == pytest.approx(0.2)
+    assert held.sum(axis=1).max() == pytest.approx(1.0)
+
+
+def test_a_swept_bound_on_each_asset_does_not_either():
+    timing, grid = Timing(HistoricalMean(), MeanVariance()), {"allocation.bounds.1": [0.2, 0.15]}
+    most = {"most": lambda result: result.weights.sum(axis=1).max()}
+    table = backtest.sweep(timing, simulated(90, 10), grid, start="2007-01", metrics=most)
+    assert table["most"].tolist() == pytest.approx([1.0, 1.0])
+
+
+@pytest.mark.parametrize("rule", WITH_BOUNDS)
+def test_a_stated_bound_holds_even_if_it_equals_the_default(rule):
+    for inner, most in [(rule(bounds=(0, 1.5)), 1.5), (rule(), 3), (rule(max_leverage=2), 2)]:
+        wrapped = VolatilityTarget(inner, volatility=0.9, max_leverage=3)
+        assert weights(pickle.loads(pickle.dumps(wrapped)), 1).max() == pytest.approx(most)
+    assert repr(rule(bounds=(0, 1.5))) != repr(rule()) == f"{rule.__name__}()"
+
+
+@pytest.mark.parametrize("limit", [{"bounds": (0, 0.6)}, {"max_leverage": 0.6}])
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda rule: VolatilityTarget(rule, volatility=0.5),
+        VolatilityManaged,
+        lambda rule: NoTradeBand(rule, width=0.2),
+    ],
+)
+def test_the_limits_of_a_users_rule_hold(wrap, limit):
+    rule = type("Mine", (backtest.Allocation,), {"weights": lambda *_: 0.6, **limit})()
+    assert weights(wrap(rule), 1).max() == pytest.approx(0.6)
