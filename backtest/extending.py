@@ -92,6 +92,7 @@ from backtest.plugins.paths import forecasts_of as forecasts_of
 from backtest.plugins.paths import from_closes as from_closes
 from backtest.plugins.paths import frozen as frozen
 from backtest.plugins.paths import offers_path as offers_path
+from backtest.plugins.presets import takes_presets as takes_presets
 from backtest.plugins.timing import target_of as target_of
 from backtest.progress import track as track
 from backtest.reports import timing_measures as timing_measures

@@ -20,7 +20,7 @@ from backtest.plugins.base import Allocation, Signal, Strategy, Variance
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part, rows_until_ready
 from backtest.plugins.history import History, Identity
 from backtest.plugins.isolation import isolated
-from backtest.plugins.paths import offers_path
+from backtest.plugins.paths import offers_path, path_of
 from backtest.plugins.timing import Timing, ask_rule
 
 Value = TypeVar("Value")
@@ -85,7 +85,7 @@ class Engine:
     def forecasts(self, signal: Signal, first: int) -> Answers[ForecastPath]:
         def compute() -> Answers[ForecastPath]:
             if self.takes_path(signal):
-                asked = self._path(signal, first, lambda own, past: own.forecast_path(past, first))
+                asked = self._path(signal, first, lambda own, past: path_of(own, past, first))
                 if asked.trace.checked:
                     path, error = checked_forecasts(asked.values, signal, self.complete)
                     return Answers(path.first, path, error, asked.trace)

@@ -15,6 +15,7 @@ from backtest.errors import BacktestError, PluginError, unknown_name
 from backtest.plugins.base import Signal, Variance, describe
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
+from backtest.plugins.relays import own_answer
 
 
 def blame(error: Exception, plugin: object, calendar: Calendar, row: int) -> BacktestError:
@@ -37,7 +38,7 @@ def ask_signal(signal: Signal, history: History) -> Forecast | None:
     """A signal's checked forecast, made without sight of the holdings."""
     chosen, history._chosen = history._chosen, None
     try:
-        return _checked_forecast(signal.forecast(history), history)
+        return _checked_forecast(own_answer(signal, signal.forecast, history), history)
     except Exception as error:
         raise blame(error, signal, history.layout.calendar, len(history))  # noqa: B904
     finally:

@@ -11,6 +11,7 @@ import numpy as np
 from backtest.errors import SettingsError
 from backtest.plugins.forecast import Forecast
 from backtest.plugins.history import History
+from backtest.plugins.presets import class_attributes, require_annotated
 
 Target = Literal["simple", "log"]
 Weights = Any
@@ -40,7 +41,11 @@ def _setting(plugin: object, field: dataclasses.Field[Any]) -> str:
             if field.name == "features" and isinstance(value, tuple) and len(value) == 1
             else value
         )
-    unchanged = value is field.default or _as_typed(value) == _as_typed(field.default)
+    # A default with a type of its own is told from the same value stated, and a subclass's
+    # default is not the field's.
+    marked = isinstance(field.default, tuple) and type(field.default) is not tuple
+    same = value is field.default or (not marked and _as_typed(value) == _as_typed(field.default))
+    unchanged = same and field.name not in class_attributes(type(plugin))
     return "" if unchanged else f"{field.name}={_as_typed(value)}"
 
 
@@ -110,6 +115,7 @@ def require_plugin(plugin: object, role: type[Plugin]) -> None:
     method = next(iter(role.__abstractmethods__))  # type: ignore[attr-defined]
     if isinstance(plugin, type):
         raise SettingsError(f"Pass an instance, {plugin.__name__}(), not the class itself.")
+    require_annotated(type(plugin))
     miscast = isinstance(plugin, Strategy | Allocation) and not isinstance(plugin, role)
     if miscast or not callable(getattr(plugin, method, None)):
         hint = (

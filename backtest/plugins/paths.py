@@ -21,6 +21,8 @@ from backtest.plugins.authorship import parts_of, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
+from backtest.plugins.presets import takes_presets
+from backtest.plugins.relays import overheard, own_answer
 
 Class = TypeVar("Class", bound=type)
 _PLAIN = (str, int, float, type(None), np.number)
@@ -31,7 +33,7 @@ _ONE_ROW_METHODS = {"forecast", "weights", "estimate"}
 def frozen(cls: Class) -> Class:
     """Make a plugin a frozen dataclass: its annotated class attributes become its settings."""
     dataclasses.dataclass(frozen=True, repr=False)(cls)
-    return cls
+    return takes_presets(cls)
 
 
 def offers_path(plugin: object) -> bool:
@@ -83,6 +85,11 @@ def _is_causal(setting: object) -> bool:
 
 
 class PathSignal(WholePath, Signal):
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if is_our_module(cls.__module__) and "forecast_path" in vars(cls):
+            cls.forecast_path = overheard(cls.forecast_path)  # type: ignore[method-assign]
+
     @abstractmethod
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         """Forecasts for rows ``first`` to ``len(history)``; NaN in the first if not ready.
@@ -95,13 +102,18 @@ class PathSignal(WholePath, Signal):
         return path.at(len(history)) if len(path) else None
 
 
+def path_of(signal: PathSignal, history: History, first: int) -> ForecastPath:
+    path: ForecastPath = own_answer(signal, signal.forecast_path, history, first)
+    return path
+
+
 def forecasts_of(signal: Signal, history: History, first: int) -> ForecastPath:
     """The forecasts of a signal inside a whole-path plugin.
 
     If the signal offers no path then neither does its owner, so ``first`` is the last row.
     """
     if isinstance(signal, PathSignal) and offers_path(signal):
-        return ready_part(signal.forecast_path(history, first))
+        return ready_part(path_of(signal, history, first))
     forecast = ask_signal(signal, history)
     return ForecastPath.stack(first + (forecast is None), [] if forecast is None else [forecast])
 

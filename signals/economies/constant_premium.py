@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.extending import Floats
+from backtest.extending import Floats, takes_presets
 from signals.economies.learning import Learning, LearningSolution
 from signals.economies.numerics import linearisation
 from signals.economies.parameters import choice, parameter
 from signals.economies.solution import Paths
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ConstantPremium(Learning):
     """Investors expect a log excess return of ``premium``; prices move with believed growth.

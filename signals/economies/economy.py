@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import Dataset, SettingsError
-from backtest.extending import Floats, require, require_choice, require_count
+from backtest.extending import Floats, require, require_choice, require_count, takes_presets
 from signals.economies.parameters import check_parameters, search_ranges
 from signals.economies.recalibration import Training, best_fit
 from signals.economies.sample import Simulation
@@ -24,6 +24,7 @@ _MOST_RUNS, _MOST_YEARS_IN_ALL = 100_000, 10_000_000
 _PILOT_YEARS = 10_000
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Economy(ABC):
     """A model's parameters. Equal parameters share one solution, which is found when first needed.

@@ -7,18 +7,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from backtest.extending import Floats
+from backtest.extending import Floats, takes_presets
 from signals.economies.learning import Learning, LearningSolution
 from signals.economies.parameters import choice, parameter
 from signals.economies.solution import Paths
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class EpsteinZin(Learning):
     discount: float = parameter(0.9967, above=0, below=1)
     risk_aversion: float = parameter(4.0, above=0)
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AnticipatedUtility(EpsteinZin):
     """Investors keep learning, yet price assets as if today's belief were certain for ever."""
@@ -30,6 +32,7 @@ class AnticipatedUtility(EpsteinZin):
         return AnticipatedSolution(self, bool(self.fading))
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PricedUncertainty(EpsteinZin):
     """Investors forget nothing, and fear the revisions that their beliefs have yet to undergo."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtest.extending import Floats, require, require_count
+from backtest.extending import Floats, require, require_count, takes_presets
 from signals.beliefs import convert_gain
 from signals.economies.epstein_zin import EpsteinZin, WealthSolution
 from signals.economies.learning import Premia
@@ -21,6 +21,7 @@ _NEGLIGIBLE = 36.0  # a term this far below another, in logs, is lost in roundin
 _RUNAWAY = 200.0  # a log price ratio whose square would soon overflow
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FadingMemory(EpsteinZin):
     """Investors forget at a constant rate, so they never stop learning, and fear what they learn.

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from backtest.extending import Floats, Ints, kernel
+from backtest.extending import Floats, Ints, kernel, takes_presets
 from signals.economies.economy import Economy
 from signals.economies.numerics import correlated, hermite, interpolate, locate, with_normal_density
 from signals.economies.parameters import choice, parameter
@@ -21,6 +21,7 @@ _MOST_SWEEPS, _MOST_STRIPS = 100_000, 20_000
 _RUNAWAY = 25.0  # a log price ratio that no finite solution passes through
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Habit(Economy):
     """Habit formation, solved on the 17-point grid that gives the published figures.
@@ -80,6 +81,7 @@ class Habit(Economy):
             )
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ConvergedHabit(Habit):
     """Habit formation, solved accurately as a sum of dividend strips on 2,000 states."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from backtest.extending import Floats, kernel, require, require_choice, require_count
+from backtest.extending import Floats, kernel, require, require_choice, require_count, takes_presets
 from signals.beliefs import convert_gain, learn
 from signals.economies.economy import Economy
 from signals.economies.numerics import hermite
@@ -22,6 +22,7 @@ LONG_TERM_YEARS = 5
 PERIODS = (1, 3, 6, 12)
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Learning(Economy):
     """Growth is i.i.d. normal, and investors know its volatility but not its mean.

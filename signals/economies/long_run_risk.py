@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from backtest.extending import Floats, require
+from backtest.extending import Floats, require, takes_presets
 from signals.economies.economy import Economy
 from signals.economies.numerics import autoregress, hermite, linearisation
 from signals.economies.parameters import parameter
@@ -19,6 +19,7 @@ from signals.economies.solution import Paths, Solution
 _LEAST_VARIANCE = 1e-12
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class LongRunRisk(Economy):
     """Epstein-Zin investors facing a persistent trend in growth and changing volatility.

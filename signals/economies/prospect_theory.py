@@ -12,7 +12,7 @@ from typing import Self
 
 import numpy as np
 
-from backtest.extending import Floats, kernel
+from backtest.extending import Floats, kernel, takes_presets
 from signals.economies.economy import Economy
 from signals.economies.numerics import correlated, hermite, interpolate, locate, with_normal_density
 from signals.economies.parameters import parameter
@@ -27,6 +27,7 @@ _MOST_OUTSIDE = 0.01
 _RUNAWAY = 15.0  # a log price ratio that no finite solution passes through
 
 
+@takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ProspectTheory(Economy):
     """Investors who feel each period's gains and losses, and fear losses more after losing.
