@@ -11,8 +11,10 @@ from inspect import Parameter
 from typing import Any
 
 from backtest.errors import SettingsError, unknown_name
-from backtest.fingerprint import fingerprint
+from backtest.fingerprint import fingerprint, is_our_module
+from backtest.plugins.authorship import users_methods
 from backtest.plugins.base import describe
+from backtest.sweeps.effects import why_no_effect
 
 Path = tuple[str, ...]
 _UNKNOWN = object()
@@ -56,6 +58,10 @@ def settings_of(owner: Any) -> dict[str, Any]:
             value = inspect.getattr_static(owner, name, None)
             if name in getattr(owner, "__dict__", ()) or not hasattr(value, "__get__"):
                 found[name] = value
+    if dataclasses.is_dataclass(owner) and not users_methods(type(owner)):
+        # Where these are no fields they describe a built-in's forecasts, and do not change them.
+        for name in {"target", "horizon"} - owner.__dataclass_fields__.keys():
+            found.pop(name, None)
     return found
 
 
@@ -73,10 +79,11 @@ def has_path(owner: Any, path: Path) -> bool:
     return path[0] in known and has_path(known[path[0]], path[1:])
 
 
-def changed(owner: Any, changes: Mapping[Path, Any]) -> Any:
+def changed(owner: Any, changes: Mapping[Path, Any], holders: tuple[type, ...] = ()) -> Any:
     """A copy with these settings. Each object on the way is rebuilt once, and so checks them all.
 
-    The empty path replaces ``owner`` itself, before the other changes are made to it.
+    The empty path replaces ``owner`` itself, before the other changes are made to it. ``holders``
+    are the types of the objects that it sits inside.
     """
     owner = changes.get((), owner)
     inside: dict[str, dict[Path, Any]] = {}
@@ -88,10 +95,12 @@ def changed(owner: Any, changes: Mapping[Path, Any]) -> Any:
     known = settings_of(owner)
     for name in inside.keys() - known.keys():
         raise SettingsError(f"{describe(owner)}: {unknown_name('setting', name, known)}")
-    return _rebuilt(owner, {name: changed(known[name], inner) for name, inner in inside.items()})
+    within = (*holders, type(owner))
+    new = {name: changed(known[name], inner, within) for name, inner in inside.items()}
+    return _rebuilt(owner, new, holders)
 
 
-def _rebuilt(owner: Any, new: dict[str, Any]) -> Any:
+def _rebuilt(owner: Any, new: dict[str, Any], holders: tuple[type, ...]) -> Any:
     if isinstance(owner, Factory):
         return owner.build(**new)
     if isinstance(owner, Mapping) or _is_frozen_dict(owner):
@@ -103,8 +112,18 @@ def _rebuilt(owner: Any, new: dict[str, Any]) -> Any:
     parameters = _parameters(type(owner))
     arguments = {name: value for name, value in new.items() if name in parameters}
     other = _constructed(owner, arguments) if arguments else copy.copy(owner)
-    for name in new.keys() - arguments.keys():
+    attributes = new.keys() - arguments.keys()
+    kind: type = type(owner)
+    for name in attributes:
+        if why := why_no_effect(name, kind, holders):
+            raise SettingsError(
+                f"{kind.__name__}'s {name} cannot be swept: {why}. Make it an argument of "
+                "the constructor, or pass sweep a function that builds the strategy."
+            )
         object.__setattr__(other, name, new[name])
+    check = getattr(other, "__post_init__", None) if attributes else None
+    if check is not None and is_our_module(check.__module__):
+        check()
     for name in list(getattr(other, "__dict__", ())):
         if isinstance(getattr(type(other), name, None), cached_property) and name not in new:
             del vars(other)[name]

@@ -73,6 +73,9 @@ def test_dataclasses_class_attributes_dicts_and_estimators():
         def __post_init__(self):
             self.years = self.months / 12
 
+        def is_high(self, value):
+            return value > self.threshold
+
     original = Holder(12, Ridge(tol=0.1), {"a": 1, "b": 2})
     changes = {("months",): 6, ("model", "alpha"): 5, ("options", "b"): 3, ("threshold",): 1.0}
     other = changed(original, changes)
