@@ -16,12 +16,20 @@ from backtest.arrays import Floats
 from backtest.data.dataset import Dataset
 from backtest.data.screen import findings
 from backtest.engine.decisions import Decisions, Engine
+from backtest.engine.endings import (
+    Ending,
+    SeriesEndedError,
+    binding,
+    cautions_on,
+    first_ending,
+    missing_at,
+)
 from backtest.engine.rival import Rival
 from backtest.engine.settings import Settings, checked_spread, cost_per_asset, scoring_risk_aversion
 from backtest.engine.setup import setup_of
 from backtest.engine.span import Span
 from backtest.engine.start import first_common_row, in_time
-from backtest.errors import BacktestError, SettingsError, require
+from backtest.errors import BacktestError, DataError, PluginError, SettingsError, require
 from backtest.ledger import Ledger, Market
 from backtest.plugins.answers import checked_weights
 from backtest.plugins.authorship import is_built_in, is_plain
@@ -56,17 +64,54 @@ class LineUp:
         for one in self._benchmarks:
             require_plugin(one, Strategy)
         self._benchmark_weights: dict[int, Floats] = {}
+        self.ending: Ending | None = None
+        self._passed: Ending | None = None
+        self._may_end_early = settings.end is None
+        if settings.ending is not None and self._may_end_early:
+            self._end_with(settings.ending)
 
     def on(self, engine: Engine) -> LineUp:
         """The same line-up, run by another engine on a panel of the same shape."""
         other = copy.copy(self)
         other.engine, other._benchmark_weights = engine, {}
+        other._may_end_early = False
         return other
 
     def decide(self, strategies: Sequence[Strategy]) -> list[Decisions]:
-        """Each strategy's decisions, from the first month in which all of them can take part."""
+        """Each strategy's decisions, for the months in which all of them can take part."""
         for strategy in strategies:
             require_plugin(strategy, Strategy)
+        while True:
+            try:
+                return self._decide(strategies)
+            except (SeriesEndedError, PluginError) as error:
+                if not self._may_end_early:
+                    raise
+                # A user's plugin may have failed on the values that are missing after an end.
+                failed = isinstance(error, PluginError)
+                ending = first_ending(self.data.panel, strategies) if failed else self._passed
+                if ending is None or ending.stop >= self.span.stop:
+                    raise
+            self._end_with(ending)
+
+    def _end_with(self, ending: Ending) -> None:
+        if ending.stop <= self.span.first:
+            start = self.span.calendar.period(self.span.first)
+            raise DataError(f"{ending.fact(self.data.panel)}, so no run can start in {start}.")
+        self.ending, self.span = ending, replace(self.span, stop=ending.stop)
+        self.engine = Engine(self.data.panel.head(ending.stop))
+
+    def _require_predictors(self, plugin: object, read: frozenset[str]) -> None:
+        stated = self.settings.end is not None
+        self._passed = ending = binding(self.data.panel, read, self.span.stop, stated=stated)
+        if ending is not None:
+            last = self.span.calendar.period(ending.stop - 1)
+            raise SeriesEndedError(
+                f"{ending.fact(self.data.panel)}, so the last possible month of "
+                f"{describe(plugin)} is {last}: give that as end."
+            )
+
+    def _decide(self, strategies: Sequence[Strategy]) -> list[Decisions]:
         span = self.span
         if span.asked is None and len(strategies) + len(self._benchmarks) + bool(self.against) > 1:
             first = self.first_common_row(strategies)
@@ -78,6 +123,7 @@ class LineUp:
             self._benchmark_weights[span.first] = self.join(benchmark, span).weights
         if self.against is not None:
             rival = in_time(partial(self.engine.forecasts, self.against), span.first)
+            self._require_predictors(self.against, rival.trace.read)
             span.require_ready(rival.first, self.against)
         return decided
 
@@ -88,6 +134,7 @@ class LineUp:
     def join(self, strategy: Strategy, span: Span) -> Decisions:
         """Decisions from the span's first row, or later if that was not asked for."""
         decisions = in_time(partial(self.engine.decide, strategy), span.first)
+        self._require_predictors(strategy, decisions.trace.read)
         span.require_ready(decisions.first, strategy)
         return decisions.since(span.first)
 
@@ -143,6 +190,14 @@ class LineUp:
             scoring_risk_aversion([strategy], settings.risk_aversion),
         )  # fmt: skip
         fallbacks = decisions.all_fallbacks()
+        read = decisions.trace.read
+        lacking = fallbacks.get(stop) or missing_at(data.panel, read, stop - 1)
+        upcoming, ended = _upcoming(decisions, lacking), cautions_on(data.panel, read, stop)
+        if self.ending is not None:
+            ended.insert(0, self.ending.cut_short(data.panel))
+            upcoming = f"{self.ending.fact(data.panel)}, so the last position is out of date."
+        if ended:
+            setup = replace(setup, cautions=(*ended, *setup.cautions))
         # The screen runs when it is first needed, by when the user may have changed the strategy.
         kept = fresh(strategy) if setup.read and not is_built_in(strategy) else strategy
         return Record(
@@ -154,7 +209,7 @@ class LineUp:
             None if rival is None else rival.predictions(),
             {row - first: why for row, why in fallbacks.items() if first <= row < stop},
             {label: values[first:stop] for label, values in data.labels.items()},
-            _upcoming(decisions, fallbacks.get(stop)),
+            upcoming,
             Later(partial(_suspect_columns, kept, data, settings, first, setup.read or ())),
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Date
+from backtest.engine.endings import Ending
 from backtest.errors import BacktestError, SettingsError, is_number
 from backtest.plugins.answers import per_asset
 from backtest.plugins.base import Signal, Strategy, Weights
@@ -30,6 +31,8 @@ class Settings:
     risk_aversion: float | None = None
     benchmark: Strategy | Weights | None = None
     against: Signal | None = None
+    ending: Ending | None = None
+    """The end of a predictor, if it is known beforehand. It stands in for an ``end`` of None."""
 
     def scoring(self, strategies: Iterable[Strategy]) -> Settings:
         """With the risk aversion that scores these strategies filled in."""

@@ -87,7 +87,8 @@ def test_a_column_may_share_its_name_with_a_detail(name):
 
 @pytest.mark.parametrize("value", [np.nan, 0.3])
 def test_a_gap_or_a_peg_falls_back_on_the_mean(value):
-    data = simulated().derive(x=lambda f: f.x1.where(np.arange(len(f)) < 80, value))
+    gap = simulated().calendar.index[80:-1]
+    data = simulated().derive(x=lambda f: f.x1.mask(f.index.isin(gap), value))
     result = run(Regression("x", window=40), data)
     mean = run(HistoricalMean(window=40), data).forecasts
     assert len(result.fallbacks) >= 39

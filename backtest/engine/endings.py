@@ -1,0 +1,112 @@
+"""Predictors that end before the returns do. A run ends with the first that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from backtest.data.panel import Panel
+from backtest.engine.decisions import Engine
+from backtest.errors import DataError
+from backtest.plugins.authorship import is_built_in
+from backtest.plugins.base import Strategy
+
+# Publishers' files have ragged ends. A series that is no later than this has not ended.
+_MONTHS_LATE = 6
+
+
+class Ending(NamedTuple):
+    """``stop`` is the row after the one that the column's last value forecasts."""
+
+    stop: int
+    column: str
+
+    def fact(self, panel: Panel) -> str:
+        last = panel.layout.calendar.period(self.stop - 2)
+        return f"{self.column!r} has no value after the close of {last}"
+
+    def cut_short(self, panel: Panel) -> str:
+        period = panel.layout.calendar.period
+        return (
+            f"{self.fact(panel)}, so the run ends in {period(self.stop - 1)}, although the "
+            f"returns go on to {period(len(panel) - 1)}."
+        )
+
+
+class SeriesEndedError(DataError):
+    """A run has gone on past the end of a predictor."""
+
+
+def predictors_in(panel: Panel, names: Iterable[str]) -> list[str]:
+    layout = panel.layout
+    return [name for name in names if layout.columns.get(name, 0) > layout.risk_free]
+
+
+def reads_everything(panel: Panel, read: Collection[str]) -> bool:
+    """``history.frame()`` takes every column, which does not show which of them are used."""
+    return len(read) >= len(panel.layout.columns)
+
+
+def endings(panel: Panel, read: Iterable[str]) -> list[Ending]:
+    """Those among these columns, the earliest first. A gap like earlier ones is not an end."""
+    found = []
+    for name in predictors_in(panel, read):
+        values = panel.table[:, panel.layout.columns[name]]
+        if values[-1] == values[-1]:
+            continue
+        known = np.flatnonzero(~np.isnan(values))
+        late = max(_MONTHS_LATE // panel.layout.calendar.months, 1)
+        # Three gaps make a habit, as in a column of events. One or two are accidents.
+        gaps = np.sort(np.diff(known))[-3:] - 1
+        if len(known) and len(values) - 1 - known[-1] > max([late, *gaps[:1]]):
+            found.append(Ending(int(known[-1]) + 2, name))
+    return sorted(found)
+
+
+def binding(panel: Panel, read: Collection[str], stop: int, *, stated: bool) -> Ending | None:
+    """The ending that a run up to ``stop`` may not pass.
+
+    That is the first. If the run's end was ``stated``, it goes on while any predictor is left.
+    """
+    passed = [one for one in endings(panel, read) if one.stop < stop]
+    if not passed:
+        return None
+    if not (stated or reads_everything(panel, read)):
+        return passed[0]
+    return passed[-1] if len(passed) == len(predictors_in(panel, read)) else None
+
+
+def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
+    """Where these strategies must end, found by asking each for a period or two."""
+    ended = endings(panel, panel.layout.columns)
+    if not ended:
+        return None
+    # A built-in reads its columns from the outset. A user's may wait until it is ready.
+    outset, found = panel.head(2), []
+    heads = [panel.head(stop - 1) for stop in sorted({one.stop for one in ended})]
+    for strategy in strategies:
+        for head in [outset] if is_built_in(strategy) else heads:
+            with suppress(Exception):
+                read = Engine(head, cuts=0).decide(strategy, len(head)).trace.read
+                found.append(binding(panel, read, len(panel), stated=False))
+    return min(filter(None, found), default=None)
+
+
+def missing_at(panel: Panel, read: Collection[str], row: int) -> str | None:
+    """Why a decision at the close of ``row`` is not a full one, if it lacked a predictor."""
+    names = [] if reads_everything(panel, read) else predictors_in(panel, sorted(read))
+    missing = [name for name in names if np.isnan(panel.table[row, panel.layout.columns[name]])]
+    return f"there is no value of {', '.join(missing)} at this close" if missing else None
+
+
+def cautions_on(panel: Panel, read: Collection[str], stop: int) -> list[str]:
+    """What to say of a run that went on to ``stop`` without some of the columns that it read."""
+    used = "If the strategy uses it, the" if reads_everything(panel, read) else "The"
+    return [
+        f"{one.fact(panel)}. {used} last {stop - one.stop} periods are traded without it."
+        for one in endings(panel, read)
+        if one.stop < stop
+    ]

@@ -1,0 +1,91 @@
+"""Predictors that end before the returns do."""
+
+import pandas as pd
+import pytest
+
+import backtest
+from backtest import BacktestError, DataError, Dataset, Strategy, Timing
+from signals import PLS, Combination, Regression
+from strategies import BuyAndHold, MeanVariance
+from tests.support.markets import simulated
+
+WHOLE = simulated(160)
+SAID = "'x1' has no value after the close of 2009-12, so the run ends in 2010-01"
+
+
+def without(missing):
+    frame = WHOLE.predictors
+    return Dataset(WHOLE.returns, WHOLE.risk_free, frame.assign(x1=frame.x1.mask(missing)))
+
+
+MONTHS = WHOLE.calendar.index
+DATA = without(MONTHS > "2009-12")
+
+
+def timed(signal):
+    return Timing(signal, MeanVariance())
+
+
+class Compares(Strategy):
+    def weights(self, history):
+        return float(history["x1"][-1] > 0)
+
+
+class Scales(Strategy):
+    def weights(self, history):
+        return history["x1"][-1] / 10
+
+
+ALONE, AMONG = timed(Regression("x1")), timed(Regression(["x2", "x1"]))
+POOLED = timed(Combination([Regression("x1"), Regression("x2")]))
+
+
+@pytest.mark.parametrize(
+    "strategy", [ALONE, AMONG, POOLED, timed(Regression(PLS(["x1", "x2"]))), Compares(), Scales()]
+)
+def test_the_run_ends_with_the_series_and_says_so(strategy):
+    result = backtest.run(strategy, DATA)
+    expected = backtest.run(strategy, WHOLE, end="2010-01")
+    pd.testing.assert_series_equal(result.summary(), expected.summary())
+    assert SAID in " ".join(str(result).split())
+    with pytest.raises(BacktestError, match="2009-12, so the last position is out of date"):
+        _ = result.next
+
+
+def test_so_does_a_comparison_and_a_run_whose_rival_or_benchmark_reads_it():
+    other = timed(Regression("x2"))
+    results = [
+        *backtest.compare({"hold": BuyAndHold(), "ended": ALONE}, DATA).values(),
+        backtest.run(other, DATA, against=Regression("x1")),
+        backtest.run(other, DATA, benchmark=Compares()),
+    ]
+    assert {str(result.index[-1]) for result in results} == {"2010-01"}
+    assert backtest.run(other, DATA).index[-1] == MONTHS[-1]
+
+
+@pytest.mark.parametrize("settings", [{"end": "2012-12"}, {"start": "2011-01"}])
+def test_months_without_any_predictor_are_refused(settings):
+    with pytest.raises(DataError, match="no value after the close of 2009-12"):
+        backtest.run(ALONE, DATA, **settings)
+
+
+def test_a_stated_end_holds_while_another_predictor_is_left():
+    result = backtest.run(POOLED, DATA, end="2010-12")
+    assert str(result.index[-1]) == "2010-12"
+    assert "last 11 periods are traded without it" in " ".join(result.record.setup.cautions)
+
+
+@pytest.mark.parametrize("missing", [MONTHS[-3] < MONTHS, MONTHS.month != 6])
+def test_a_ragged_end_and_a_habit_of_gaps_are_no_ending(missing):
+    result = backtest.run(timed(Regression("x1", min_periods=5)), without(missing))
+    assert result.index[-1] == MONTHS[-1]
+    assert "no value" in result.next.fallback
+    assert "no value of x1" in backtest.run(Compares(), without(missing)).next.fallback
+
+
+def test_a_column_that_only_came_along_in_a_frame_ends_nothing():
+    class Frames(Strategy):
+        def weights(self, history):
+            return float(history.frame()["x2"].iloc[-1] > 0)
+
+    assert backtest.run(Frames(), DATA, start="2012-01").index[-1] == MONTHS[-1]
