@@ -25,7 +25,7 @@ def rows():
 
     data = market()
     growth, excess = data.predictors["x1"], (data.returns - data.risk_free).to_numpy()
-    timing = Timing(Regression(ExperiencedGrowth("x1", gain=GAIN)), MeanVariance())
+    timing = Timing(Regression(ExperiencedGrowth("x1", gain=GAIN, start="first")), MeanVariance())
     start = data.returns.index[TRAINING]
 
     def with_statsmodels():

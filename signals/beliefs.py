@@ -46,9 +46,17 @@ def decreasing_gain(
 
 
 def constant_gain(growth: ArrayLike, gain: float, *, prior_mean: float | None = None) -> Beliefs:
-    """Learning with fading memory, from ``prior_mean`` or else from the first observation."""
+    """Learning with fading memory, from ``prior_mean`` or else from a flat prior.
+
+    A flat prior scales the fading weights to add up to one, so its gain falls toward ``gain``.
+    """
     require_gain(gain)
-    return _learned(growth, prior_mean, gain, True)
+    if prior_mean is not None:
+        return _learned(growth, prior_mean, gain, True)
+    weighted = _learned(growth, 0.0, gain, True).mean
+    weights = _learned(0 * np.array(growth, dtype=float) + 1, 0.0, gain, True).mean
+    weights[weights == 0] = np.nan
+    return Beliefs(weighted / weights, gain / weights)
 
 
 def convert_gain(gain: float, *, from_months: float, to_months: float) -> float:

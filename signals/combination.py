@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from backtest import History, Signal
+from backtest import History, SettingsError, Signal
 from backtest.extending import (
     Floats,
     ForecastPath,
@@ -27,6 +27,7 @@ from backtest.extending import (
 from signals.composite import Composite, once_all_ready
 
 METHODS = ("mean", "median", "trimmed", "discounted", "best_fit")
+_USED_BY = {"trim": "trimmed", "discount": "discounted", "holdout": "discounted"}
 
 
 @frozen
@@ -53,6 +54,9 @@ class Combination(Composite):
         require_count("trim", self.trim, least=0)
         require_positive("discount", self.discount, most=1.0)
         require_count("holdout", self.holdout)
+        for name, method in _USED_BY.items():
+            if self.method != method and getattr(self, name) != getattr(Combination, name):
+                raise SettingsError(f"{name} is a setting of method={method!r} only.")
         require(isinstance(self.signals, Iterable), "Combination takes a list of signals.")
         members = tuple(self.signals)
         require(members, "Combination needs at least one signal.")

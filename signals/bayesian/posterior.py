@@ -97,11 +97,20 @@ def given_precision(post: Posterior, i: int, precision: float) -> tuple[float, f
 
 @lean_kernel
 def update(
-    post: Posterior, belief: Belief, moments: Moments, rows: Floats, origin: int, residual: float
+    post: Posterior,
+    belief: Belief,
+    moments: Moments,
+    rows: Floats,
+    origin: int,
+    residual: float,
+    horizon: int,
 ) -> None:
-    """Combine the prior with a least-squares fit, whose L D L' factors are in ``post.factors``."""
+    """Combine the prior with a least-squares fit, whose L D L' factors are in ``post.factors``.
+
+    Targets overlap, and hold one observation in each ``horizon``, so each counts as that share.
+    """
     count, layer, stated = len(post.parts), post.counts[LAYER], post.counts[STATED]
-    pairs = moments.size[layer]
+    pairs = moments.size[layer] / horizon
     spread = _deviation(belief, moments, layer, count, origin)
     width = math.sqrt(belief.scale) * spread
     for row in range(count + 3):
@@ -123,8 +132,8 @@ def update(
     post.counts[COORDINATES] = size
     post.numbers[SHAPE] = (pairs + belief.dof) / 2
     prior_noise = 1.0 / belief.precision if stated else spread**2
-    post.numbers[RATE] = (residual + belief.dof * prior_noise) / 2
-    _fill_roots(post, pairs, moments.mean[layer, count])
+    post.numbers[RATE] = (residual / horizon + belief.dof * prior_noise) / 2
+    _fill_roots(post, pairs, moments.mean[layer, count], horizon)
     _diagonalise(post)
 
 
@@ -136,7 +145,7 @@ def _deviation(belief: Belief, moments: Moments, layer: int, column: int, origin
 
 
 @lean_kernel
-def _fill_roots(post: Posterior, pairs: int, mean: float) -> None:
+def _fill_roots(post: Posterior, pairs: float, mean: float, horizon: int) -> None:
     """A square root of X'X times the loadings; in the last column, times (fit - prior mean)."""
     count, size, roots = len(post.parts), post.counts[COORDINATES], post.roots
     for column in range(size):
@@ -150,7 +159,7 @@ def _fill_roots(post: Posterior, pairs: int, mean: float) -> None:
             column = row
             for j in range(i, count):
                 if post.parts[j] == USED:
-                    root = math.sqrt(post.factors[count + 1, i])
+                    root = math.sqrt(post.factors[count + 1, i] / horizon)
                     root *= post.factors[j, i] if j > i else 1.0
                     roots[row, column] = root * post.loadings[j + 1, column]
                     roots[row, size] += root * (post.factors[count, j] - post.centre[j + 1])

@@ -127,7 +127,7 @@ def _prepare(sample: FitSample, fits: Fits, belief: Belief, post: Posterior, ste
             post.counts[STATED] = has_prior and not losses and not flags & MOSTLY_NEGATIVE
             if layer != post.counts[LAYER]:
                 post.counts[LAYER], post.counts[SEARCHED] = layer, 0
-            update(post, belief, moments, rows, origin, max(total - explained, 0.0))
+            update(post, belief, moments, rows, origin, max(total - explained, 0.0), sample.horizon)
             return True
     fits.flags[step] = flags
     return False

@@ -16,6 +16,8 @@ from backtest.extending import Floats, frozen, last_history, require, require_co
 from signals.beliefs import convert_gain, learn, require_gain
 from signals.features.base import Growing, PathFeature
 
+_WARM_UP_MONTHS = 60
+
 
 @frozen
 class ExperiencedGrowth(PathFeature):
@@ -23,22 +25,24 @@ class ExperiencedGrowth(PathFeature):
 
     Each value moves the belief by ``gain`` times the surprise; with no gain it is the mean so far.
     The gain is per period, or per ``per_months`` months and converted to the data's frequency.
-    With a gain, the belief starts at the "first" value, at a number, or from a "flat" prior, which
-    gives the first value no more weight than its age deserves. It is NaN until ``min_periods``
-    values are known, which keeps wild early beliefs out of a regression.
+    With a gain, the belief starts from a "flat" prior, which gives the first value no more weight
+    than its age deserves; or at the "first" value, or at a number. It is NaN until ``min_periods``
+    values are known, which keeps wild early beliefs out of a regression. By default a flat start
+    waits five years, or ``1 / gain`` periods if that is less, and the others do not wait.
     """
 
     column: str
     _: KW_ONLY
     gain: float | None = None
     per_months: int | None = None
-    start: Literal["first", "flat"] | float = "first"
-    min_periods: int = 0
+    start: Literal["first", "flat"] | float = "flat"
+    min_periods: int | None = None
 
     def __post_init__(self) -> None:
         require(isinstance(self.column, str), f"column must be a name, not {self.column!r}.")
-        require_count("min_periods", self.min_periods, least=0)
-        self.store(min_periods=int(self.min_periods))
+        if self.min_periods is not None:
+            require_count("min_periods", self.min_periods, least=0)
+            self.store(min_periods=int(self.min_periods))
         if self.per_months is not None:
             require_count("per_months", self.per_months)
             self.store(per_months=int(self.per_months))
@@ -92,7 +96,10 @@ class Learner:
             self.gain = convert_gain(self.gain, from_months=settings.per_months, to_months=months)
         self.belief = math.nan if isinstance(settings.start, str) else settings.start
         self.weighted = self.weights = 0.0
-        self.wanted = settings.min_periods
+        self.wanted = settings.min_periods or 0
+        if settings.min_periods is None and settings.start == "flat":
+            memory = 1 / self.gain if self.fading else math.inf
+            self.wanted = math.ceil(min(_WARM_UP_MONTHS / months, memory))
 
     def observe(self, growth: Floats) -> Floats:
         """The belief after each of these further observations."""

@@ -79,8 +79,8 @@ class ObjectivePremium(PathSignal):
         require_choice("The data's period in months", months, PERIODS)
         gain, level, exposure, leverage = _prices(self.economy, months)
         return (
-            ExperiencedGrowth(self.column, gain=gain, start="flat"),
-            ExperiencedGrowth(self.column),
+            ExperiencedGrowth(self.column, gain=gain, min_periods=0),
+            ExperiencedGrowth(self.column, min_periods=0),
             HistoricalMean(min_periods=pairs_needed(history, None, self.min_periods)),
             level,
             # Levered dividends magnify the consumption growth that investors learn about.

@@ -20,7 +20,7 @@ def test_a_flat_prior_gives_the_sample_mean(growth):
 
 @given(with_gaps, st.floats(0.001, 1))
 def test_constant_gain_is_an_exponential_average(growth, gain):
-    expected = pd.Series(growth).ewm(alpha=gain, adjust=False, ignore_na=True).mean()
+    expected = pd.Series(growth).ewm(alpha=gain, adjust=True, ignore_na=True).mean()
     assert_allclose(constant_gain(growth, gain).mean, expected, atol=1e-12)
 
 
@@ -43,9 +43,9 @@ def test_a_stated_belief_holds_until_the_first_observation():
 
 @given(with_gaps, st.integers(0, 40), st.booleans())
 def test_learning_can_resume(growth, cut, fading):
-    whole = constant_gain(growth, 0.1) if fading else decreasing_gain(growth)
+    whole = constant_gain(growth, 0.1, prior_mean=0.0) if fading else decreasing_gain(growth)
     means, gains = np.empty((2, len(growth)))
-    state = np.nan, 0.1 if fading else np.inf
+    state = (0.0, 0.1) if fading else (np.nan, np.inf)
     for part in (slice(cut), slice(cut, None)):
         state = learn(growth[part], *state, fading, means[part], gains[part])
     assert_array_equal([means, gains], [whole.mean, whole.gain])

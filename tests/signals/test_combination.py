@@ -100,3 +100,9 @@ def test_a_late_asset_waits_for_every_signal(method):
 def test_refuses(signals, settings, message):
     with pytest.raises(SettingsError, match=message):
         run(Combination(signals, **settings))
+
+
+@pytest.mark.parametrize("setting", [{"trim": 0}, {"discount": 0.5}, {"holdout": 6}])
+def test_a_setting_of_another_method_is_refused(setting):
+    with pytest.raises(SettingsError, match="is a setting of method="):
+        Combination([Regression("x1")], **setting)

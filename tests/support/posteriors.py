@@ -91,19 +91,19 @@ def gibbs(case, positive, chains=4000, sweeps=24, burn_in=4):
     return tuple(map(np.array, zip(*kept[burn_in:], strict=True)))
 
 
-def on_a_grid(case):
+def on_a_grid(case, power=1.0):
     """One predictor's restricted posterior, summed over the premia at its two extremes.
 
-    The precision is integrated out by hand. Returns the predictive mean and variance, and the
-    coefficients' means and standard deviations.
+    The likelihood is raised to ``power``, and the precision is integrated out by hand. Returns the
+    predictive mean and variance, and the coefficients' means and standard deviations.
     """
-    seen, freedom, reach = case.restricted[:, 1], len(case.y) + case.dof, 4.0
+    seen, freedom, reach = case.restricted[:, 1], power * len(case.y) + case.dof, 4.0
     design, (mean, variances, noise) = case.design, case.belief()
     for nodes, weights in RULES:  # each pass trims the grid to where the posterior lies
         premia = np.stack(np.meshgrid(*[reach * (nodes + 1) / 2] * 2), axis=-1).reshape(-1, 2)
         beta = premia @ np.linalg.inv([[1, seen.min()], [1, seen.max()]]).T
         squares = ((beta @ (design.T @ design) - 2 * case.y @ design) * beta).sum(axis=1)
-        squares += case.y @ case.y + case.dof * noise
+        squares = power * (squares + case.y @ case.y) + case.dof * noise
         log = -freedom / 2 * np.log(squares) - ((beta - mean) ** 2 / variances).sum(axis=1) / 2
         reach = 1.2 * premia[log > log.max() - 32].max()
         log += np.log(np.outer(weights, weights)).ravel()

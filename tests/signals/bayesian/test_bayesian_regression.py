@@ -64,7 +64,7 @@ def test_window_regime_and_horizon_choose_the_pairs_and_the_restriction():
     pairs = [row for row in range(57, 147) if state[row] == state[-1]]
     case = Case(x[pairs], y[pairs], x[-1], seen=x[147:])
     assert (state[147:] == state[-1]).all()
-    assert run(signal, data).next.forecast == approx(on_a_grid(case)[0], rel=1e-8)
+    assert run(signal, data).next.forecast == approx(on_a_grid(case, power=1 / 3)[0], rel=1e-8)
 
 
 def test_scaled_through_freezes_the_prior_variances():

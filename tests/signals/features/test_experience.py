@@ -26,12 +26,12 @@ def believed(growth, **settings):
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({}, [NAN, 4, 6, 6, 4]),
-        ({"gain": 0.25}, [NAN, 4, 5, 5, 3.75]),
+        ({"min_periods": 0}, [NAN, 4, 6, 6, 4]),
+        ({"gain": 0.25, "start": "first"}, [NAN, 4, 5, 5, 3.75]),
         ({"gain": 0.25, "start": 0}, [0, 1, 2.75, 2.75, 2.0625]),
-        ({"gain": 0.5, "start": "flat"}, [NAN, 4, 20 / 3, 20 / 3, 20 / 7]),
+        ({"gain": 0.5}, [NAN, NAN, 20 / 3, 20 / 3, 20 / 7]),
         ({"gain": 1, "start": "flat"}, [NAN, 4, 8, 8, 0]),
-        ({"gain": 0.25, "min_periods": 3}, [NAN, NAN, NAN, NAN, 3.75]),
+        ({"gain": 0.25, "start": "first", "min_periods": 3}, [NAN, NAN, NAN, NAN, 3.75]),
     ],
 )
 def test_beliefs_worked_by_hand(settings, expected):
@@ -41,16 +41,26 @@ def test_beliefs_worked_by_hand(settings, expected):
 @given(growths, st.floats(0.001, 0.999), st.sampled_from(["first", "flat"]))
 def test_fading_memory_agrees_with_pandas(growth, gain, start):
     weighted = pd.Series(growth).ewm(alpha=gain, adjust=start == "flat", ignore_na=True).mean()
-    assert_allclose(believed(growth, gain=gain, start=start), weighted, atol=1e-12)
+    assert_allclose(believed(growth, gain=gain, start=start, min_periods=0), weighted, atol=1e-12)
 
 
 @given(growths)
 def test_a_flat_prior_and_full_memory_give_the_sample_mean(growth):
-    assert_allclose(believed(growth), pd.Series(growth).expanding().mean(), atol=1e-12)
+    assert_allclose(
+        believed(growth, min_periods=0), pd.Series(growth).expanding().mean(), atol=1e-12
+    )
 
 
 def test_a_quarterly_gain_forgets_as_much_in_three_months():
-    assert believed([1, 0, 0, 0], gain=0.018, per_months=3).iloc[-1] == pytest.approx(0.982)
+    beliefs = believed([1, 0, 0, 0], gain=0.018, per_months=3, start="first")
+    assert beliefs.iloc[-1] == pytest.approx(0.982)
+
+
+@pytest.mark.parametrize("gain", [None, 0.006])
+def test_by_default_the_first_value_is_one_among_five_years_of_them(gain):
+    beliefs = believed([1.0] + [0.0] * 99, gain=gain).dropna()
+    assert len(beliefs) == 41
+    assert beliefs.max() <= 1 / 60 + 1e-12
 
 
 @pytest.mark.parametrize(

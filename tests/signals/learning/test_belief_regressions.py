@@ -10,7 +10,7 @@ from signals.learning.regressions import belief_regressions
 from tests.support.markets import simulated
 
 DATA = simulated(240)
-FEATURE = ExperiencedGrowth("x1", gain=0.1)
+FEATURE = ExperiencedGrowth("x1", gain=0.1, start="first")
 BELIEF = DATA.predictors.x1.ewm(alpha=0.1, adjust=False).mean()
 SURVEY = (0.05 + DATA.predictors.x2 / 100).rename("survey")
 

@@ -33,19 +33,44 @@ def test_equals_scikit_learn(window):
         assert forecasts.iloc[row - 61] == pytest.approx(expected, rel=1e-9)
 
 
-def test_picks_the_penalty_by_generalised_cross_validation():
-    result = run(Ridge(NAMES))
+@pytest.mark.parametrize(("horizon", "window"), [(1, None), (3, None), (1, 60)])
+def test_picks_the_penalty_whose_forecasts_have_erred_least(horizon, window):
+    x = DATA.predictors[NAMES].to_numpy()
+    logs = np.log1p(DATA.returns) - np.log1p(DATA.risk_free)
+    y = logs.rolling(horizon).sum().shift(1 - horizon).to_numpy()
+    made, expected = {}, []
+    for row in range(30 + horizon, 130):
+        pairs = np.arange(1, row - horizon + 1)[-(window or row) :]
+        past, target = x[pairs - 1], y[pairs]
+        z, today = ((one - past.mean(0)) / past.std(0) for one in (past, x[row - 1]))
+        slopes = [
+            np.linalg.solve(z.T @ z + penalty * len(z) * np.eye(4), z.T @ target)
+            for penalty in PENALTIES
+        ]
+        made[row] = target.mean() + np.array(slopes) @ today
+        if row >= 60 + horizon:
+            best = sum((y[old] - made[old]) ** 2 for old in made if old + horizon <= row).argmin()
+            expected.append((PENALTIES[best], made[row][best]))
+    result = run(Ridge(NAMES, target="log", horizon=horizon, window=window))
     assert result.details["penalty"].nunique() > 1
-    for row in range(61, 130, 4):
-        z, y, today = sample(row)
-        fits = {}
-        for penalty in PENALTIES:
-            solver = np.linalg.solve(z.T @ z + penalty * len(y) * np.eye(4), z.T)
-            hat = z @ solver + 1 / len(y)
-            score = ((y - hat @ y) ** 2).sum() / (len(y) - hat.trace()) ** 2
-            fits[score] = penalty, y.mean() + today @ solver @ y
-        found = result.details["penalty"].iloc[row - 61], result.forecasts.iloc[row - 61]
-        assert found == pytest.approx(fits[min(fits)])
+    found = np.column_stack([result.details["penalty"], result.forecasts])
+    np.testing.assert_allclose(found, expected, rtol=1e-8)
+
+
+def test_the_choice_does_not_depend_on_the_start_or_on_when_it_is_asked():
+    class Sometimes(backtest.Signal):
+        def forecast(self, history):
+            asked = [Ridge(NAMES).forecast(history) for _ in range(2 * (len(history) % 7 == 0))]
+            return asked[-1] if asked else 0.0
+
+    whole = run(Ridge(NAMES)).forecasts["2008-01":]
+    late, some = (
+        backtest.run(Timing(one, MertonTiming()), DATA, start="2008-01").forecasts
+        for one in (Ridge(NAMES), Sometimes())
+    )
+    np.testing.assert_allclose(late, whole)
+    assert (some != 0).sum() == 5
+    np.testing.assert_allclose(some[some != 0], whole[some != 0])
 
 
 def test_overlapping_targets_do_not_pass_for_predictability():

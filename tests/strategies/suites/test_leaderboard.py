@@ -19,7 +19,7 @@ from tests.support.suites import suspects_in
 
 BOARD = "CER over buy-and-hold, a year"
 PERIODS = "Before and after the paper's sample ended"
-START = "2002-01"
+START = "2002-06"
 TERMS = {"start": START, "cost": 0.005}
 
 
