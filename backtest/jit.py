@@ -54,8 +54,8 @@ class Kernel:
             self._files, self._compiled = None, self._uncached()
             return self._compiled(*args, **kwargs)
         finally:
-            if self._files and len(compiled.signatures) != self._versions:
-                self._versions = len(compiled.signatures)
+            if self._files and len(compiled.overloads) != self._versions:
+                self._versions = len(compiled.overloads)
                 if compiled.stats.cache_misses:
                     self._keep(self._files)
 
