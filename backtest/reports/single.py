@@ -77,7 +77,7 @@ def _numbers(result: Run) -> list[Section]:
         _main_table(scores, f"{terms(result)} {tables.MAIN_NOTE}"),
         _table(tables.LEAD_TITLE, scores, tables.LEAD_SCORES, tables.LEAD_NOTE),
         _table(tables.RIVAL_TITLE, scores, tables.RIVAL_SCORES, tables.rival_note([result])),
-        _table(tables.FURTHER_TITLE, scores, further, tables.FURTHER_NOTE),
+        replace(_table(tables.FURTHER_TITLE, scores, further, tables.FURTHER_NOTE), folded=True),
     ]
     sections = [Section("Scores", [table for table in found if not table.frame.empty])]
     if not isinstance(result.record.upcoming, str):

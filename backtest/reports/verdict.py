@@ -113,10 +113,9 @@ def _lead(run: Run, tracks: Tracks) -> str:
     held = "it held {} on average, and the benchmark {}".format(*weights)
     if max(abs(timing), abs(paid)) < _TIE:
         return text if abs(lead) < _TIE else f"{text} All of that came from exposure: {held}."
-    text += (
-        f" Of that, {_yearly(exposure)} came from exposure ({held}), {_yearly(timing)} from timing "
-        f"and {_yearly(paid)} from costs."
-    )
+    parts = [f"{_yearly(exposure)} came from exposure ({held})", f"{_yearly(timing)} from timing"]
+    *others, last = parts if abs(paid) < _TIE else [*parts, f"{_yearly(paid)} from costs"]
+    text += f" Of that, {', '.join(others)} and {last}."
     if volatility > _VISIBLE:
         text += (
             f" Within timing, {_yearly(volatility)} came from timing volatility, which lowered the "
@@ -138,9 +137,8 @@ def _timing(tracks: Tracks, picked: Picked | None) -> str:
         return f"Its positions anticipated returns, and that is unlikely to be luck ({tested})." + (
             " The risk that they took cost more than they earned." if unpaid else ""
         )
-    alone = "" if picked is None or picked.tried == 1 else "Even tried alone, a"
     return (
-        f"There is no evidence that its positions anticipated returns ({tested}). {alone or 'A'} "
+        f"There is no evidence that its positions anticipated returns ({tested}). A "
         f"timing edge of less than {test.edge_found * tracks.per_year:.1%} a year could well have "
         "been missed in this sample."
     )
