@@ -14,6 +14,7 @@ from .features.orthogonal import Orthogonal as Orthogonal
 from .features.technical import Momentum as Momentum
 from .features.technical import MovingAverageRule as MovingAverageRule
 from .features.technical import VolumeRule as VolumeRule
+from .forecasts import Forecasts as Forecasts
 from .indices.pca import PCA as PCA
 from .indices.pls import PLS as PLS
 from .indices.sentiment import baker_wurgler as baker_wurgler

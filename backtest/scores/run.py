@@ -14,6 +14,7 @@ from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Date, place_rows
 from backtest.errors import DataError, PluginError, require, require_count, unknown_name
 from backtest.ledger import drift
+from backtest.scores.by_asset import scores_of_asset
 from backtest.scores.leaks import Leaks
 from backtest.scores.record import Draft, Record
 from backtest.scores.table import SCORES, measure
@@ -62,10 +63,19 @@ class Run:
     @property
     def forecasts(self) -> Any:
         """The signal's forecasts of its own target; NaN for a strategy that makes none."""
-        mean = self._own.forecasts
-        return self._labelled(
-            np.full(len(self.index), np.nan) if mean is None else mean, "forecast"
-        )
+        return self._labelled(self._own.forecasts, "forecast")
+
+    @property
+    def outcomes(self) -> Any:
+        """What each forecast was of, as it turned out; NaN where the horizon passes the end."""
+        made = self.record.predictions
+        return self._labelled(None if made is None else made.actual, "outcome")
+
+    @property
+    def rival_forecasts(self) -> Any:
+        """The forecasts to beat: by default the historical mean of the same target."""
+        made = self.record.predictions
+        return self._labelled(None if made is None else made.rival, "rival")
 
     @property
     def weights(self) -> Any:
@@ -140,11 +150,13 @@ class Run:
         end: Date | None = None,
         where: str | pd.Series[Any] | None = None,
         newey_west: int | None = None,
+        asset: str | None = None,
     ) -> pd.Series[float]:
         """Every score, in decimals and per year where that applies; NaN where one does not.
 
         ``start`` and ``end`` pick a sub-period, and ``where`` the periods in which a Series or a
-        0/1 column is true. ``newey_west`` sets the lags of the tests' standard errors.
+        0/1 column is true. ``newey_west`` sets the lags of the tests' standard errors. ``asset``
+        scores the forecasts and weights of one of several, and none of the portfolio's returns.
         """
         if newey_west is not None:
             require_count("newey_west", newey_west, least=0)
@@ -152,6 +164,8 @@ class Run:
         if end is not None and record.predictions is not None:
             stop = record.market.calendar.last_row(end) + 1
             record = replace(record, predictions=record.predictions.until(stop))
+        if asset is not None and record.market.assets != (asset,):
+            return self._series(scores_of_asset(record, asset, rows, newey_west), asset)
         tracks = Tracks(record, rows, newey_west)
         return self._series(measure(tracks, SCORES.values()), self.name)
 
@@ -182,7 +196,9 @@ class Run:
         index = _index_of(tuple(SCORES)).view()
         return pd.Series(np.array(found, dtype=float), index, name=name, copy=False)
 
-    def _labelled(self, values: Floats, name: str) -> Any:
+    def _labelled(self, values: Floats | None, name: str) -> Any:
+        if values is None:
+            return pd.Series(np.nan, self.index, name=name)
         if values.ndim == 1 or values.shape[1] == 1:
             return pd.Series(values.flatten(), self.index, name=name, copy=False)
         return pd.DataFrame(values.copy(), self.index, list(self.record.market.assets))

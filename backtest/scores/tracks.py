@@ -202,7 +202,7 @@ class Tracks:
         if made.mean.ndim > 1:
             return math.nan, math.nan, math.nan
         mean, actual = made.mean[self.rows], made.actual[self.rows]
-        complete = EVERY_ROW if made.horizon == 1 else ~np.isnan(actual)
+        complete = EVERY_ROW if math.isfinite(mean.dot(actual)) else ~np.isnan(mean + actual)
         up, down, p_value = henriksson_merton(mean[complete] > 0, actual[complete] > 0)
         # The exact test counts independent calls, which overlapping targets are not.
         return up, down, p_value if made.horizon == 1 else math.nan

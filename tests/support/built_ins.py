@@ -6,6 +6,7 @@ import inspect
 import pkgutil
 
 import numpy as np
+import pandas as pd
 
 import signals
 import strategies
@@ -38,7 +39,8 @@ def required_settings(cls):
 def example(cls, features=FEATURES, assets=("a",)):
     """An instance whose required settings are filled by name. Features go into a regression."""
     settings = {name: _setting(name, features, assets) for name in required_settings(cls)}
-    plugin = cls(**settings | ({"column": "e12"} if cls is signals.Growth else {}))
+    special = {signals.Growth: {"column": "e12"}, signals.Forecasts: {"dated": "origin"}}
+    plugin = cls(**settings | special.get(cls, {}))
     if isinstance(plugin, signals.Feature):
         return signals.Regression(plugin, min_periods=20)
     if isinstance(plugin, signals.Regime):
@@ -51,6 +53,11 @@ def _setting(name, features, assets):
         from sklearn.linear_model import LinearRegression
 
         return LinearRegression()
+    if name == "values":
+        months = pd.period_range("1850-01", "2149-12", freq="M")
+        values = np.random.default_rng(0).normal(0.005, 0.005, (len(months), len(assets)))
+        values[5::17] = np.nan
+        return pd.DataFrame(values, months, list(assets))
     one, other = signals.Regression("x1"), signals.Regression("x2", window=60)
     return {
         "features": features,
