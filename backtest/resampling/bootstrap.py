@@ -60,6 +60,8 @@ def bootstrap(
     require_workers(n_jobs)
     settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
     line_up = LineUp(data, settings)
+    # A predictor may end the run early, and only its months are redrawn.
+    line_up.decide([strategy])
     columns = Watched(data.panel.layout.columns)
     real = replace(line_up.engine.panel, layout=replace(data.panel.layout, columns=columns))
     procedure = Procedure.of(strategy, line_up.on(Engine(real)), metrics)

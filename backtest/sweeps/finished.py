@@ -98,6 +98,12 @@ class Sweep:
         return self.scorer.variants.grid
 
     @property
+    def cut_short(self) -> str:
+        """A sentence on the predictor that ended the sweep early, if one did."""
+        ending = self.scorer.line_up(0).ending
+        return ending.cut_short(self.scorer.variants.data.panel) if ending else ""
+
+    @property
     def failures(self) -> str:
         """A sentence on the variants that failed, if any did."""
         errors = self.table["error"].dropna()

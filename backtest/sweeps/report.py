@@ -46,7 +46,7 @@ def sweep_report(sweep: Sweep, by: str) -> Report:
     tried = contenders(sweep.grid)
     tried = tried[sweep.table["error"].isna().to_numpy()[tried]]
     ranked = sweep.table[by].iloc[tried].dropna().sort_values(ascending=False, kind="stable")
-    said = [sweep.failures] if sweep.failures else []
+    said = list(filter(None, [sweep.cut_short, sweep.failures]))
     title = f"A sweep of {len(sweep.table):,} variants"
     if ranked.empty:
         answer = [f"No variant{_held_fixed(sweep)} has a {_NAMES[by]}: each failed or was ruined."]
@@ -87,7 +87,7 @@ def sweep_report(sweep: Sweep, by: str) -> Report:
     sections += [*_charts(sweep, by), *_failures(sweep), settings_section(best)]
     title = f"{title}, {best.record.market.calendar}"
     said += comparison_cautions({f"Row {row}": one for row, one in judged.items()})
-    return Report(title, answer, sections, said)
+    return Report(title, answer, sections, list(dict.fromkeys(said)))
 
 
 def with_every_variant(report: Report, sweep: Sweep) -> Report:

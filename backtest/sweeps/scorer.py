@@ -48,7 +48,7 @@ class Scorer:
 
     def __init__(self, variants: Variants, metrics: Mapping[str, Metric], kept: Ints) -> None:
         self.variants, self.metrics, self.kept = variants, metrics, kept
-        self.firsts = variants.first_rows()
+        self.firsts, self.ending = variants.first_rows(), variants.ending()
         self._forget()
 
     def _forget(self) -> None:
@@ -114,7 +114,7 @@ class Scorer:
     def settings(self, variant: int) -> Settings:
         """The settings with which ``run`` gives this variant's row."""
         variants = self.variants
-        settings = variants.run_settings(variant)
+        settings = replace(variants.run_settings(variant), ending=self.ending)
         if settings.start is None:
             first = self.firsts[variant // variants.grid.stretch(Level.SPAN)]
             settings = replace(settings, start=variants.data.calendar.period(first))

@@ -60,8 +60,8 @@ def sweep(
         client=client,
         checkpoint=checkpoint,
     )
-    if swept.failures:
-        warnings.warn(swept.failures, stacklevel=2)
+    for caution in filter(None, [swept.cut_short, swept.failures]):
+        warnings.warn(caution, stacklevel=2)
     if report is not None:
         write_report(sweep_report(swept, rank_by), swept, report)
     return swept.table

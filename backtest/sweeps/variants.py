@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from backtest.data.dataset import Dataset
+from backtest.engine.endings import Ending, first_ending
 from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Settings
 from backtest.plugins.authorship import is_plain
@@ -78,6 +79,11 @@ class Variants:
             else:
                 firsts.append(line_up.span.first)
         return firsts
+
+    def ending(self) -> Ending | None:
+        """The end of the first predictor to end, among those that any variant reads."""
+        strategies = self._representatives(range(self.grid.stretch(Level.SPAN)))
+        return first_ending(self.data.panel, strategies) if self.settings.end is None else None
 
     def _representatives(self, variants: range) -> Iterator[Strategy]:
         """Enough of the strategies to show when each is ready.

@@ -89,3 +89,20 @@ def test_a_column_that_only_came_along_in_a_frame_ends_nothing():
             return float(history.frame()["x2"].iloc[-1] > 0)
 
     assert backtest.run(Frames(), DATA, start="2012-01").index[-1] == MONTHS[-1]
+
+
+@pytest.mark.parametrize("ended", [ALONE, POOLED, Compares(), Scales()])
+def test_a_sweep_ends_there_for_every_variant(ended):
+    strategies, grid = [timed(Regression("x2")), ended], {"which": [0, 1], "cost": [0.0, 0.01]}
+    with pytest.warns(UserWarning, match=SAID):
+        table = backtest.sweep(lambda which: strategies[which], DATA, grid)
+    expected = backtest.sweep(lambda which: strategies[which], WHOLE, grid, end="2010-01")
+    pd.testing.assert_frame_equal(table, expected)
+
+
+@pytest.mark.parametrize("metrics", [None, "r2_oos"])
+def test_so_does_a_bootstrap(metrics):
+    found = backtest.bootstrap(ALONE, DATA, draws=20, metrics=metrics)
+    expected = backtest.bootstrap(ALONE, DATA, draws=20, metrics=metrics, end="2010-01")
+    pd.testing.assert_frame_equal(found.draws, expected.draws)
+    assert SAID in " ".join(str(found.result).split())
