@@ -11,7 +11,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import backtest
-from backtest import Timing
+from backtest import Timing, insample
 from backtest.extending import PathStrategy, best_of, from_closes, frozen, verdict
 from benchmarks.nulls import ALTERNATIVES, NULLS, PREDICTORS
 from signals import Regression
@@ -96,7 +96,19 @@ def reruns(design, data):
     return {f"`bootstrap`: `{name}`": p for name, p in found.p_values.items()}
 
 
-GROUPS = {"single": single, "several": several, "reruns": reruns}
+def in_sample(design, data):
+    if design.closes:
+        return {}
+    settings = {"horizon": design.horizon, "asset": "asset0", "target": "simple"}
+    fit = insample.regression(data, "x0", signs=1, draws=FEW_DRAWS, **settings)
+    row = fit.terms.loc["all", "x0"]
+    return {
+        "In sample: `ivx_bootstrap_p`": row["ivx_bootstrap_p"],
+        "In sample: `bootstrap_p`": row["bootstrap_p"],
+    }
+
+
+GROUPS = {"single": single, "several": several, "reruns": reruns, "in-sample": in_sample}
 
 
 def rejections(design, seeds, groups):
