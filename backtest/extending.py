@@ -15,6 +15,7 @@ from backtest.data.column import known_at as known_at
 from backtest.data.derive import hindsight_error as hindsight_error
 from backtest.data.marks import Marks as Marks
 from backtest.data.values import on_calendar as on_calendar
+from backtest.data.vintage_column import vintage_error as vintage_error
 from backtest.datasets.publishers.goyal_welch import described as described
 from backtest.datasets.publishers.goyal_welch import is_goyal_welch as is_goyal_welch
 from backtest.datasets.publishers.prices import check_prices as check_prices
@@ -82,6 +83,7 @@ from backtest.plugins.pairs import Pairs as Pairs
 from backtest.plugins.pairs import check_sample_settings as check_sample_settings
 from backtest.plugins.pairs import pairs_needed as pairs_needed
 from backtest.plugins.pairs import targets as targets
+from backtest.plugins.pasts import pasts_of as pasts_of
 from backtest.plugins.paths import PathAllocation as PathAllocation
 from backtest.plugins.paths import PathSignal as PathSignal
 from backtest.plugins.paths import PathStrategy as PathStrategy

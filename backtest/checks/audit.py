@@ -35,6 +35,7 @@ class Audit:
     months: str
     cuts: int
     covered_build: bool
+    vintages: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         built = "included" if self.covered_build else "not included"
@@ -42,8 +43,20 @@ class Audit:
             f"No look-ahead found in {self.strategy} from {self.months}: no forecast or weight "
             f"changed when the future was removed or scrambled at {self.cuts} dates, and nothing "
             f"that it read or decided fails the leak screen. The building of the data was {built}. "
-            "No audit can see revised data, or a small leak that is baked into a file or loaded "
-            "by a plugin itself."
+            f"{self._revisions()} No audit can see a small leak that is baked into a file or "
+            "loaded by a plugin itself."
+        )
+
+    def _revisions(self) -> str:
+        if self.vintages:
+            return (
+                f"Later vintages of {', '.join(self.vintages[:8])}"
+                f"{' and others' * (len(self.vintages) > 8)} were changed too; revisions of a "
+                "column without vintages cannot be seen."
+            )
+        return (
+            "It read no vintages, so any revisions of its data went unseen: datasets.vintages "
+            "gives a series as it was published."
         )
 
 
@@ -158,7 +171,8 @@ def rerun_with_other_futures(
             check(every)
         raise
     months = f"{period(original.first)} to {period(span.stop - 1)}"
-    return Audit(name, months, len(spread), build is not None), made, built
+    vintages = tuple(column for column in built.vintages if column in original.trace.read)
+    return Audit(name, months, len(spread), build is not None, vintages), made, built
 
 
 def first_change(one: Decisions, other: Decisions, last: int) -> Change | None:

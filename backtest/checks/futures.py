@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ import pandas as pd
 
 from backtest.arrays import Flags, Floats
 from backtest.data.dataset import Dataset
+from backtest.data.revisions import Revisions
+from backtest.data.vintages import Vintages
+from backtest.datasets.releases.reader import holds_vintages
 from backtest.errors import SettingsError
 
 
 def other_future(data: Any, built: Dataset, cut: int, random: np.random.Generator | None) -> Any:
     """``data`` with everything after row ``cut`` of ``built`` removed, or scrambled by ``random``.
 
-    It may be a dataset, a pandas object, or a dict, list or tuple of those.
+    It may be a dataset, vintages, a pandas object, or a dict, list or tuple of those.
     """
     if isinstance(data, Mapping):
         return {name: other_future(part, built, cut, random) for name, part in data.items()}
@@ -28,6 +32,13 @@ def other_future(data: Any, built: Dataset, cut: int, random: np.random.Generato
         if random is None:
             return data.between(None, data.calendar.period(rows - 1))
         return data.with_future(rows, lambda values, later: _scrambled(values, later, random))
+    if isinstance(data, Vintages):
+        series = {name: _altered(one, last_month, random) for name, one in data.series.items()}
+        return replace(data, series=series)
+    if isinstance(data, pd.DataFrame) and holds_vintages([*data.index.names, *data.columns]):
+        raise SettingsError(
+            "audit cannot cut a table of vintages by its rows. Give it datasets.vintages(table)."
+        )
     if not isinstance(data, pd.DataFrame | pd.Series):
         raise SettingsError(f"audit cannot cut raw data of type {type(data).__name__}.")
     if isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
@@ -40,6 +51,15 @@ def other_future(data: Any, built: Dataset, cut: int, random: np.random.Generato
     if isinstance(data, pd.Series):
         return _scrambled_series(data, later, random)
     return data.apply(_scrambled_series, args=(later, random))
+
+
+def _altered(series: Revisions, month: int, random: np.random.Generator | None) -> Revisions:
+    if random is not None:
+        return series.with_future(month, lambda values, later: _scrambled(values, later, random))
+    # A series that has no vintage yet keeps an empty one.
+    kept = slice(max(int((series.released <= month).sum()), 1))
+    early = Revisions(series.values[kept], series.dated, series.released[kept], series.newest[kept])
+    return early.with_future(month, lambda values, later: np.full_like(values, np.nan))
 
 
 def follows_the_calendar(values: Floats) -> bool:

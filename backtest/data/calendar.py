@@ -104,6 +104,10 @@ class Calendar:
         return f"{self.period(0)} to {self.period(self.length - 1)}"
 
 
+def month_named(month: int) -> str:
+    return str(pd.Period(ordinal=int(month), freq="M"))
+
+
 def _month_span(date: Date) -> tuple[int, int]:
     """The first and last month of a date such as "1947-01", "1947Q1" or 1947."""
     if isinstance(date, pd.Period):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from backtest.arrays import Floats
+from backtest.arrays import Flags, Floats, Ints
 from backtest.data.calendar import Calendar
 from backtest.data.marks import Marks, Rule
 
@@ -18,13 +18,22 @@ def known_at(closes: Calendar, values: Floats, dated: Calendar, lag: int, rule: 
     if dated.months == closes.months and 0 <= first <= dated.length - closes.length:
         return values[first : first + closes.length].copy()
     latest = (closes.ends - lag - dated.first_end) // dated.months
-    count = 1 if rule == "last" else max(1, closes.months // dated.months)
-    rows = latest[:, None] - np.arange(count)
+    rows = latest_rows(latest, closes, dated, rule)
     inside = (rows >= 0) & (rows < dated.length)
-    block = np.where(inside, values[np.where(inside, rows, 0)], np.nan)
-    if rule == "compound" and count > 1:
-        return np.asarray(np.prod(1 + block, axis=1) - 1)
-    return np.asarray(block.sum(axis=1))
+    return aggregated(np.where(inside, values[np.where(inside, rows, 0)], np.nan), rule)
+
+
+def latest_rows(latest: Ints, closes: Calendar, dated: Calendar, rule: Rule) -> Ints:
+    """For each close, the observations that make up its value, from the ``latest`` back."""
+    count = 1 if rule == "last" else max(1, closes.months // dated.months)
+    return latest[:, None] - np.arange(count)
+
+
+def aggregated(block: Floats, rule: Rule) -> Floats:
+    """One value from the observations on the last axis."""
+    if block.shape[-1] == 1:
+        return block[..., 0]
+    return np.asarray(np.prod(1 + block, axis=-1) - 1 if rule == "compound" else block.sum(axis=-1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +41,20 @@ class Column:
     """Observations by the period they describe. Nothing is rounded until a calendar asks.
 
     A derived column has ``inputs``: for each column it read, the longest lag that it allows for.
+    Where a delay has gone into the values or their dates, ``prompt`` is the column without it.
     """
 
     values: Floats
     dated: Calendar
     marks: Marks = field(default_factory=Marks)
     inputs: Mapping[str, int] = field(default_factory=dict)
+    prompt: Column | None = None
 
     @classmethod
     def derived(cls, values: Floats, closes: Calendar, read: Mapping[str, Column]) -> Column:
         """Values computed at each close from what had been published of ``read``."""
         marks = replace(Marks.strictest([column.marks for column in read.values()]), lag=0)
-        inputs = {name: column.marks.lag + column._slack(closes) for name, column in read.items()}
+        inputs = {name: column.marks.lag + column.slack(closes) for name, column in read.items()}
         return cls(values, closes, marks, inputs)
 
     def published(self, closes: Calendar) -> Floats:
@@ -58,7 +69,26 @@ class Column:
         ahead = max(self.dated.months - closes.months, 0)
         return known_at(closes, self.values, self.dated, -ahead, self.marks.rule)
 
-    def _slack(self, closes: Calendar) -> int:
+    @property
+    def observed_marks(self) -> Marks:
+        """The marks that travel with the ``observed`` values."""
+        return self.marks
+
+    def unlagged(self) -> Column:
+        """Known at the close of the period that it describes, which is hindsight if it was not."""
+        if self.prompt is None and self.marks.lag:
+            return Column(self.values, self.dated, replace(self.marks, lag=0, hindsight=True))
+        return self.prompt or self
+
+    def later(self, months: int) -> Column:
+        return replace(self, dated=self.dated.later(months))
+
+    def with_future(self, close: int, alter: Callable[[Floats, Flags], Floats]) -> Column:
+        """With other values for the periods that end after the month ``close``."""
+        later = self.dated.ends > close
+        return replace(self, values=np.where(later, alter(self.values, later), self.values))
+
+    def slack(self, closes: Calendar) -> int:
         """The months by which publication could slip without missing a close."""
         waits = (closes.ends - self.marks.lag - self.dated.first_end) % self.dated.months
         return int(waits.min())
@@ -85,12 +115,14 @@ def dated_by_publication(
     columns: Mapping[str, Column], rules: Mapping[str, Rule]
 ) -> dict[str, Column]:
     """With each lag moved into the dates, so that longer periods do not round it up."""
-    return {
-        name: Column(
-            column.values,
-            column.dated.later(column.marks.lag),
-            replace(column.marks, lag=0, rule=rules.get(name, column.marks.rule)),
-            {source: lag - columns[source].marks.lag for source, lag in column.inputs.items()},
+    moved = {}
+    for name, column in columns.items():
+        rule, prompt = rules.get(name, column.marks.rule), column.unlagged()
+        ruled = replace(prompt, marks=replace(prompt.marks, rule=rule))
+        moved[name] = replace(
+            column.later(column.marks.lag),
+            marks=replace(column.marks, lag=0, rule=rule),
+            inputs={one: lag - columns[one].marks.lag for one, lag in column.inputs.items()},
+            prompt=None if prompt is column else ruled,
         )
-        for name, column in columns.items()
-    }
+    return moved

@@ -48,8 +48,8 @@ def lent(*tables: Any) -> list[Column]:
 def recognised(frame: pd.DataFrame, originals: Iterable[Column]) -> pd.DataFrame:
     """``frame``, in which each unmarked copy of one of the ``originals`` has that one's marks."""
     originals = list(originals)
-    carried = dict(cargo_of(frame).by_label)
-    if NOTHING not in carried.values() or all(one.marks == Marks() for one in originals):
+    carried, marks = dict(cargo_of(frame).by_label), [one.observed_marks for one in originals]
+    if NOTHING not in carried.values() or all(one == Marks() for one in marks):
         return frame
     dated, _, values = on_calendar(frame, "predictors")
     shown = np.array([one.observed(dated) for one in originals])
@@ -60,6 +60,6 @@ def recognised(frame: pd.DataFrame, originals: Iterable[Column]) -> pd.DataFrame
         alike = np.flatnonzero(shown[:, rows[-1]] == series[rows[-1]])
         same = [i for i in alike if (shown[i, rows] == series[rows]).all()]
         carried[label] = Carried.merged(
-            Carried(originals[i].marks, shown[i], originals[i].dated) for i in same
+            Carried(marks[i], shown[i], originals[i].dated) for i in same
         )
     return marked(frame, carried)

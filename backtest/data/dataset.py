@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +19,8 @@ from backtest.data.panel import Panel
 from backtest.data.predictors import Joinable, Lags, Predictors, as_predictors
 from backtest.data.values import Units, checked_returns, checked_risk_free
 from backtest.data.views import labels_among, observed_table, published_table
+from backtest.data.vintage_column import has_vintages, pasts_among
+from backtest.data.vintages import Vintages
 from backtest.errors import DataError, require, require_choice, require_count, unknown_name
 
 
@@ -112,6 +112,11 @@ class Dataset:
         return tuple(name for name, column in self._columns.items() if column.marks.hindsight)
 
     @property
+    def vintages(self) -> tuple[str, ...]:
+        """The columns that each close sees as they stood then."""
+        return tuple(name for name, column in self._columns.items() if has_vintages(column))
+
+    @property
     def notes(self) -> dict[str, str]:
         """What reports say about the timing of a column, when a run has read it."""
         return {name: one.marks.note for name, one in self._columns.items() if one.marks.note}
@@ -141,7 +146,7 @@ class Dataset:
         rules: Mapping[str, Rule] | None = None,
     ) -> Dataset:
         """Add predictors of any frequency. A bare DataFrame must state its ``lags``, even 0."""
-        if lags is None and not isinstance(predictors, Predictors):
+        if lags is None and not isinstance(predictors, Predictors | Vintages):
             raise DataError(
                 "join needs lags: the months until each value is published, as in lags=1 or "
                 "lags={'cpi': 1}. Say lags=0 for values known at the close of their own month."
@@ -172,6 +177,16 @@ class Dataset:
             if name not in known:
                 raise DataError(unknown_name("column to release", name, known))
         return self._with(released=tuple(dict.fromkeys((*self.released, *names))))
+
+    def revised(self) -> Dataset:
+        """With the newest vintage throughout, on the same dates. Reports call that hindsight."""
+        return self.with_columns(lambda one: one.revised() if has_vintages(one) else one)
+
+    def with_columns(self, change: Callable[[Column], Column | None]) -> Dataset:
+        """Each predictor changed, or dropped for None. Any that become hindsight are released."""
+        changed = {name: change(column) for name, column in self._columns.items()}
+        data = self._with(_columns={name: one for name, one in changed.items() if one})
+        return data.release(*(name for name in data.hindsight if name not in self.hindsight))
 
     def withholding(self) -> Dataset:
         """With every release undone."""
@@ -214,30 +229,24 @@ class Dataset:
         """
         close = self.calendar.first_end + self.calendar.months * (rows - 1)
 
-        def altered(values: Floats, dated: Calendar) -> Floats:
-            later = dated.ends > close
-            return np.where(later, alter(values, later), values)
+        def altered(values: Floats) -> Floats:
+            return Column(values, self.calendar).with_future(close, alter).values
 
         return self._with(
-            _returns=np.column_stack([altered(one, self.calendar) for one in self._returns.T]),
-            _risk_free=altered(self._risk_free, self.calendar),
-            _columns={
-                name: replace(one, values=altered(one.values, one.dated))
-                for name, one in self._columns.items()
-            },
+            _returns=np.column_stack([altered(one) for one in self._returns.T]),
+            _risk_free=altered(self._risk_free),
+            _columns={name: one.with_future(close, alter) for name, one in self._columns.items()},
         )
 
     @cached_property
     def panel(self) -> Panel:
         withheld = frozenset(self.hindsight) - frozenset(self.released)
-        published = {
-            name: column.published(self.calendar)
-            for name, column in self._columns.items()
-            if name not in withheld
-        }
+        shown = {name: one for name, one in self._columns.items() if name not in withheld}
+        published = {name: column.published(self.calendar) for name, column in shown.items()}
         return Panel.build(
-            self.calendar, self.assets, self._returns, self._risk_free, published, withheld
-        )
+            self.calendar, self.assets, self._returns, self._risk_free, published, withheld,
+            pasts_among(shown, self.calendar),
+        )  # fmt: skip
 
     @cached_property
     def labels(self) -> dict[str, Floats]:
@@ -247,11 +256,7 @@ class Dataset:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the dates and of every name and value that a plugin can see."""
-        digest = hashlib.sha256(repr((self.calendar, list(self.panel.layout.columns))).encode())
-        # Log returns are left out: their last bit depends on the processor.
-        for values in (self._returns, self.panel.table[:, self.panel.layout.risk_free :]):
-            digest.update(np.where(np.isnan(values), np.inf, values).astype("<f8").tobytes())
-        return digest.hexdigest()[:16]
+        return self.panel.fingerprint()
 
     def _known(self, names: Iterable[str]) -> Iterable[str]:
         for name in names:

@@ -1,14 +1,19 @@
 """Compute a new column, and prove by rerunning that it never looks ahead."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from backtest.arrays import Flags, Floats
+from backtest.data.calendar import Calendar
 from backtest.data.column import Column
 from backtest.data.panel import Panel
+from backtest.data.revisions import Pasts, Revisions, vintages_named
+from backtest.data.vintage_column import VintageColumn, has_vintages
 from backtest.errors import DataError, LookAheadError, unknown_name
 
 Formula = Callable[[pd.DataFrame], Any]
@@ -36,10 +41,67 @@ def derive_column(
     name: str, formula: Formula, panel: Panel, columns: Mapping[str, Column]
 ) -> Column:
     """The new column, with the marks of the ``columns`` that the formula read."""
-    frame = panel.frame()
+    frame, closes = panel.frame(), panel.layout.calendar
+    # A formula is checked on one vintage, the newest, since no close saw a chain of first releases.
+    for one, column in columns.items():
+        if one in frame and has_vintages(column):
+            frame[one] = column.revised().published(closes)
     values = _checked_values(name, formula, frame, panel.layout.withheld)
-    read = _columns_read(formula, frame, values, [one for one in columns if one in frame])
-    return Column.derived(values, panel.layout.calendar, {one: columns[one] for one in read})
+    names = _columns_read(formula, frame, values, [one for one in columns if one in frame])
+    read = {one: columns[one] for one in names}
+    column = Column.derived(values, closes, read)
+    frame = frame.drop(columns=[one for one in panel.vintages if one not in read])
+    prompt = _without_delays(formula, frame, read, closes)
+    pasts = {one: panel.vintages[one] for one in read if one in panel.vintages}
+    if not pasts:
+        return replace(column, prompt=prompt)
+    notes = [column.marks.note, *(one.standstill(closes, len(frame)) for one in pasts.values())]
+    if plain := ", ".join(one for one in read if one not in pasts):
+        notes.append(f"It is derived in part from columns without vintages: {plain}.")
+    marks = replace(column.marks, note=" ".join(filter(None, dict.fromkeys(notes))))
+    inside = _in_each_vintage(name, formula, frame, pasts)
+    revisions = Revisions(inside, closes, closes.ends, np.arange(closes.length))
+    return VintageColumn(values, closes, marks, column.inputs, prompt, revisions=revisions)
+
+
+def _without_delays(
+    formula: Formula, frame: pd.DataFrame, read: Mapping[str, Column], closes: Calendar
+) -> Column | None:
+    """The column as it would be if nothing were published late, where that differs."""
+    prompt = {name: column.unlagged() for name, column in read.items()}
+    if prompt != read:
+        known = frame.assign(**{name: one.published(closes) for name, one in prompt.items()})
+        with suppress(Exception), np.errstate(all="ignore"):
+            return Column.derived(evaluate_formula("", formula, known), closes, prompt)
+    return None
+
+
+def _in_each_vintage(
+    name: str, formula: Formula, frame: pd.DataFrame, pasts: Mapping[str, Pasts]
+) -> Floats:
+    """A row for each close: the formula's values on the data as they stood then."""
+    values, table = np.full((len(frame), len(frame)), np.nan), frame.to_numpy(copy=True)
+    positions = frame.columns.get_indexer(pd.Index(list(pasts)))
+    begun = False
+    for row in range(len(frame)):
+        stood = table[: row + 1]
+        stood[:, positions] = np.column_stack([one.at(row + 1) for one in pasts.values()])
+        try:
+            found = evaluate_formula(
+                name, formula, pd.DataFrame(stood, frame.index[: row + 1], frame.columns)
+            )
+        except Exception as error:
+            # A formula may fail until it has enough values, but not once it has given some.
+            if not begun:
+                continue
+            current = vintages_named(pasts, row)
+            raise DataError(f"derive({name}) fails on {current}: {error}") from error
+        for infinite in frame.index[np.flatnonzero(np.isinf(found))]:
+            current = vintages_named(pasts, row)
+            raise DataError(f"derive({name}) is infinite in {infinite}, on {current}.")
+        values[row, : row + 1] = found
+        begun = begun or not np.isnan(found).all()
+    return values
 
 
 def _checked_values(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
+from backtest.data.revisions import Pasts
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,7 @@ class Layout:
     """Where each series sits in a panel. It holds no values, so plugins may reach it.
 
     ``unlisted`` names the assets that have not begun to trade when the first period opens.
+    ``revised`` places the columns that have vintages.
     """
 
     calendar: Calendar
@@ -25,6 +28,7 @@ class Layout:
     columns: Mapping[str, int]
     withheld: frozenset[str]
     unlisted: frozenset[str] = frozenset()
+    revised: Mapping[str, int] = field(default_factory=dict)
 
     def block(self, position: int) -> slice:
         """The columns of returns (0), excess returns (1) or log excess returns (2)."""
@@ -37,8 +41,11 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
+    """Of a column with ``vintages``, the table has only each close's newest value."""
+
     layout: Layout
     table: Floats
+    vintages: Mapping[str, Pasts] = field(default_factory=dict)
 
     @classmethod
     def build(
@@ -49,6 +56,7 @@ class Panel:
         risk_free: Floats,
         published: Mapping[str, Floats],
         withheld: frozenset[str] = frozenset(),
+        vintages: Mapping[str, Pasts] | None = None,
     ) -> Panel:
         bill = risk_free[:, None]
         with np.errstate(divide="ignore"):
@@ -63,7 +71,9 @@ class Panel:
         columns |= {name: 3 * len(assets) + 1 + i for i, name in enumerate(published)}
         columns = {name: position for name, position in columns.items() if name not in withheld}
         unlisted = frozenset(compress(assets, np.isnan(returns[0])))
-        return cls(Layout(calendar, tuple(assets), columns, withheld, unlisted), table)
+        revised = {name: columns[name] for name in vintages or ()}
+        layout = Layout(calendar, tuple(assets), columns, withheld, unlisted, revised)
+        return cls(layout, table, vintages or {})
 
     def __len__(self) -> int:
         return len(self.table)
@@ -80,6 +90,16 @@ class Panel:
         columns = self.layout.columns
         table = self.table[:, list(columns.values())]
         return pd.DataFrame(table, self.layout.calendar.index[: len(self)], list(columns))
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(repr((self.layout.calendar, list(self.layout.columns))).encode())
+        # Log returns are left out: their last bit depends on the processor.
+        parts = [self.returns, self.table[:, self.layout.risk_free :]]
+        for pasts in self.vintages.values():
+            parts += [pasts.values[: pasts.vintage[-1] + 1], 1.0 * pasts.vintage, 1.0 * pasts.rows]
+        for values in parts:
+            digest.update(np.where(np.isnan(values), np.inf, values).astype("<f8").tobytes())
+        return digest.hexdigest()[:16]
 
     def head(self, rows: int) -> Panel:
         return self if rows == len(self) else replace(self, table=self.table[:rows])

@@ -18,6 +18,7 @@ from backtest.data.marked import marked
 from backtest.data.marks import RULES, Marks
 from backtest.data.marks import Rule as Rule
 from backtest.data.values import on_calendar
+from backtest.data.vintages import Vintages
 from backtest.errors import DataError, require, require_choice, require_count, unknown_name
 
 Lags = int | Mapping[str, int]
@@ -107,12 +108,12 @@ class Predictors:
         return columns
 
 
-Joinable = Predictors | pd.DataFrame | pd.Series
+Joinable = Predictors | Vintages | pd.DataFrame | pd.Series
 
 
-def as_predictors(given: Joinable, originals: Iterable[Column]) -> Predictors:
+def as_predictors(given: Joinable, originals: Iterable[Column]) -> Predictors | Vintages:
     """A bare table has the marks that it carries, and those of any ``originals`` that it copies."""
-    if isinstance(given, Predictors):
+    if isinstance(given, Predictors | Vintages):
         return given
     return Predictors(recognised(_as_frame(given), originals))
 

@@ -20,7 +20,10 @@ _MOST_LABEL_VALUES = 12
 
 def observed_table(columns: Mapping[str, Column], closes: Calendar) -> pd.DataFrame:
     observed = {name: column.observed(closes) for name, column in columns.items()}
-    carried = {name: Carried(one.marks, observed[name], one.dated) for name, one in columns.items()}
+    carried = {
+        name: Carried(one.observed_marks, observed[name], one.dated)
+        for name, one in columns.items()
+    }
     return marked(pd.DataFrame(observed, closes.index), carried)
 
 

@@ -9,4 +9,5 @@ from .publishers.sample import sample as sample
 from .publishers.sentiment import sentiment as sentiment
 from .publishers.shiller import shiller as shiller
 from .reading.tables import read_table as read_table
+from .releases.reader import vintages as vintages
 from .sources import locate as locate

@@ -73,7 +73,8 @@ class Engine:
             return self._interleave(strategy, first)
         if self.takes_path(strategy) and self._fits(first):
             path = self._path(strategy, first, lambda own, past: own.weight_path(past, first))
-            return self._decided(strategy, first, path.values, path.trace)
+            if path is not None:
+                return self._decided(strategy, first, path.values, path.trace)
         with isolated(strategy) as own:
             decisions = self._trade(strategy, first, own.weights)
         if isinstance(strategy, Timing):
@@ -84,8 +85,10 @@ class Engine:
 
     def forecasts(self, signal: Signal, first: int) -> Answers[ForecastPath]:
         def compute() -> Answers[ForecastPath]:
+            asked = None
             if self.takes_path(signal):
                 asked = self._path(signal, first, lambda own, past: path_of(own, past, first))
+            if asked is not None:
                 if asked.trace.checked:
                     path, error = checked_forecasts(asked.values, signal, self.complete)
                     return Answers(path.first, path, error, asked.trace)
@@ -101,7 +104,9 @@ class Engine:
     def variances(self, estimator: Variance, first: int) -> Answers[Floats]:
         def compute() -> Answers[Floats]:
             if self.takes_path(estimator):
-                return self._path(estimator, first, lambda own, h: own.variance_path(h, first))
+                path = self._path(estimator, first, lambda own, h: own.variance_path(h, first))
+                if path is not None:
+                    return path
             with isolated(estimator) as own:
                 asked = walk(self.panel, first, lambda h: _estimate(own, h), own, trades=False)
             if asked.last_error is not None:
@@ -165,7 +170,8 @@ class Engine:
         cells = (len(self.panel) - first) * len(self.panel.layout.assets) ** 2
         return cells <= _LARGEST_COVARIANCE_PATH
 
-    def _path(self, plugin: object, first: int, ask: Ask) -> Answers[Any]:
+    def _path(self, plugin: object, first: int, ask: Ask) -> Answers[Any] | None:
+        """None if the plugin has to be asked close by close after all."""
         if self.trusts(plugin):
             return built_in_path(self.panel, plugin, first, ask)
         return checked_path(self.panel, plugin, first, ask, self._cuts)
@@ -177,10 +183,11 @@ class Engine:
         # A user's path is checked close by close, which needs a forecast at each of them.
         if self.trusts(rule) or (self.takes_path(rule) and inputs.stop > len(self.panel)):
             path = self._path(rule, first, lambda own, past: _weight_path(own, inputs, past))
-            weights = path.values
-            if inputs.portfolio is not None:
-                weights = weights.reshape(-1, 1) * inputs.portfolio
-            return self._decided(rule, first, weights, path.trace)
+            if path is not None:
+                weights = path.values
+                if inputs.portfolio is not None:
+                    weights = weights.reshape(-1, 1) * inputs.portfolio
+                return self._decided(rule, first, weights, path.trace)
         with isolated(rule) as own:
             return self._trade(rule, first, lambda past: ask_rule(own, inputs.at(len(past)), past))
 

@@ -21,7 +21,7 @@ def histories(data: Dataset, first: int = 1) -> Iterator[History]:
 
 def last_history(data: Dataset) -> History:
     """The history at the dataset's last close."""
-    return History.of(data.panel)
+    return next(closes(data.panel, len(data))) if data.panel.vintages else History.of(data.panel)
 
 
 def forecasts_between(

@@ -8,8 +8,10 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from backtest.arrays import Floats
 from backtest.data.panel import Panel
-from backtest.errors import BacktestError, PluginError
+from backtest.data.revisions import vintages_named
+from backtest.errors import BacktestError, DataError, PluginError
 from backtest.plugins.answers import blame, checked_weights
 from backtest.plugins.history import History, add_reason
 
@@ -62,15 +64,41 @@ class Answers(Generic[Content]):
 
 def closes(panel: Panel, first: int) -> Iterator[History]:
     """The history at each close, from the one before row ``first`` to the last."""
-    table = panel.table
+    table, vintages = panel.table, panel.vintages
     buffer = np.full(table.shape, np.nan, order="F")
     buffer[:first] = table[:first]
     history = History(panel.layout, buffer, first)
+    history._one_close = bool(vintages)
+    for name, pasts in vintages.items():
+        buffer[:first, panel.layout.revised[name]] = pasts.at(min(first, len(table)))
     yield history
     for row in range(first, len(table)):
         buffer[row] = table[row]
         history._rows = row + 1
+        if vintages:
+            _revise(panel, history, buffer)
         yield history
+
+
+def _revise(panel: Panel, history: History, buffer: Floats) -> None:
+    """Replace the past of each column that has a new vintage at this close."""
+    rows, read = len(history), False
+    for name, pasts in panel.vintages.items():
+        if rows > 1 and pasts.vintage[rows - 1] != pasts.vintage[rows - 2]:
+            buffer[:rows, panel.layout.revised[name]] = pasts.at(rows)
+            read = read or name in history._read
+    history.revisions += read
+
+
+def _no_answer(panel: Panel, history: History) -> BacktestError:
+    read = {name: pasts for name, pasts in panel.vintages.items() if name in history._read}
+    if not read:
+        return PluginError(_NONE_IN_MID_RUN)
+    current = vintages_named(read, len(history) - 1)
+    return DataError(
+        f"it had begun to answer, but has no answer on {current}. If that lacks values that it "
+        "needs, end the run before it."
+    )
 
 
 def walk(
@@ -87,7 +115,7 @@ def walk(
             answer = ask(history)
             if answer is None:
                 if answers:
-                    raise PluginError(_NONE_IN_MID_RUN)
+                    raise _no_answer(panel, history)
                 first += 1
                 continue
             if trades:

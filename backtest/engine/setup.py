@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from backtest.data.calendar import Calendar
 from backtest.data.dataset import Dataset
+from backtest.engine.endings import predictors_in
 from backtest.engine.loop import Trace
 from backtest.engine.whole_paths import CUTS
 from backtest.plugins.authorship import plugins_in
@@ -21,8 +22,8 @@ def setup_of(
     rival: str,
     risk_aversion: float,
 ) -> Setup:
-    description = describe(strategy)
-    read = tuple(sorted(column for column in trace.read if column in data.panel.layout.columns))
+    description, layout = describe(strategy), data.panel.layout
+    read = tuple(sorted(column for column in trace.read if column in layout.columns))
     cautions = _plugins_cautions(strategy, months)
     cautions += [
         f"{plugin} computed its whole path from all the data at once. The path was checked for "
@@ -34,8 +35,19 @@ def setup_of(
         name or description, description, benchmark, rival, risk_aversion, data.source,
         str(data.calendar), data.fingerprint, data.lags, hindsight, tuple(dict.fromkeys(cautions)),
         read=read, cleared=data.released,
-        notes={name: note for name, note in data.notes.items() if name in read},
+        notes=_notes(data, read, months),
+        real_time=tuple(column for column in read if column in layout.revised),
+        revised=tuple(c for c in predictors_in(data.panel, read) if c not in layout.revised),
     )  # fmt: skip
+
+
+def _notes(data: Dataset, read: tuple[str, ...], months: Calendar) -> dict[str, str]:
+    notes = {name: note for name, note in data.notes.items() if name in read}
+    for name, pasts in data.panel.vintages.items():
+        stop = data.calendar.last_row(months.period(months.length - 1))
+        if name in read and (said := pasts.standstill(data.calendar, stop)):
+            notes[name] = f"{notes.get(name, '')} {said}".strip()
+    return notes
 
 
 def _plugins_cautions(strategy: Strategy, months: Calendar) -> list[str]:

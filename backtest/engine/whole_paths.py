@@ -23,18 +23,33 @@ Ask = Callable[[Any, History], Any]
 """Gets a plugin's path from a history: a ``ForecastPath``, or an array with a row per close."""
 
 
-def built_in_path(panel: Panel, plugin: object, first: int, ask: Ask) -> Answers[Any]:
+def built_in_path(panel: Panel, plugin: object, first: int, ask: Ask) -> Answers[Any] | None:
+    """None if it reads vintages as if they were one series, and so needs the event loop."""
     history = History.of(panel)
+    history._pasts = panel.vintages
     try:
         return Answers(first, ask(plugin, history), None, Trace.of(history))
     except BacktestError as error:
+        if _read_vintages(history):
+            return None
         raise blame(error, plugin, panel.layout.calendar, first)  # noqa: B904
 
 
-def checked_path(panel: Panel, plugin: object, first: int, ask: Ask, cuts: int) -> Answers[Any]:
-    """A user's path, if it begins the same way when the data end at each of ``cuts`` rows."""
+def checked_path(
+    panel: Panel, plugin: object, first: int, ask: Ask, cuts: int
+) -> Answers[Any] | None:
+    """A user's path, if it begins the same way when the data end at each of ``cuts`` rows.
+
+    None if it asks for a column with vintages, which only the event loop can give.
+    """
     period, history = panel.layout.calendar.period, History.of(panel)
-    path, whole = _asked(plugin, history, first, ask)
+    try:
+        path, whole = _asked(plugin, history, first, ask)
+    except BacktestError:
+        if not _read_vintages(history):
+            raise
+    if _read_vintages(history):
+        return None
     ready = first + _rows_waiting(next(iter(whole.values())))
     for cut in _seeded_rows(ready, len(panel), cuts):
         _, early = _asked(plugin, next(closes(panel, cut)), first, ask)
@@ -51,6 +66,10 @@ def checked_path(panel: Panel, plugin: object, first: int, ask: Ask, cuts: int) 
                 )
     trace = Trace.of(history)._replace(checked=frozenset([describe(plugin)]))
     return Answers(first, path, None, trace)
+
+
+def _read_vintages(history: History) -> bool:
+    return not history._read.isdisjoint(history.layout.revised)
 
 
 def _seeded_rows(first: int, stop: int, count: int) -> list[int]:

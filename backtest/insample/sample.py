@@ -44,7 +44,8 @@ class Lookup:
 
     def as_filed(self, variable: Variable) -> Floats:
         """A variable by the period it describes. An outcome is not moved by its publication lag."""
-        if isinstance(variable, str) and self._data.lags.get(variable):
+        late = isinstance(variable, str) and self._data.lags.get(variable)
+        if late and variable not in self._data.vintages:
             return np.array(self._data.predictors[variable], dtype=float)
         return self.one(variable)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +11,8 @@ import pandas as pd
 from backtest.arrays import Floats
 from backtest.data.derive import hindsight_error
 from backtest.data.panel import Layout, Panel
+from backtest.data.revisions import Pasts
+from backtest.data.vintage_column import vintage_error
 from backtest.errors import DataError, PluginError, unknown_name
 from backtest.ledger import drift, no_return_error
 
@@ -22,11 +24,13 @@ class History:
 
     Returns are 1-D for one asset and 2-D for several. The arrays are prefixes of a buffer that
     the engine fills one row at a time, so later data are absent rather than hidden.
+
+    ``revisions`` counts the closes at which a new vintage replaced a column that had been read.
     """
 
     __slots__ = (
-        "_chosen", "_excess", "_fallbacks", "_log_excess", "_read", "_returns", "_rows", "_states",
-        "_table", "layout",
+        "_chosen", "_excess", "_fallbacks", "_log_excess", "_one_close", "_pasts", "_read",
+        "_returns", "_rows", "_states", "_table", "layout", "revisions",
     )  # fmt: skip
 
     def __init__(self, layout: Layout, buffer: Floats, rows: int) -> None:
@@ -43,10 +47,15 @@ class History:
         self._states: dict[Hashable, Any] = {}
         self._fallbacks: dict[int, str] = {}
         self._read: set[str] = set()
+        self.revisions = 0
+        # Only the event loop keeps one close's vintages in the buffer. Nobody else may read them.
+        self._one_close = False
+        # Every vintage, for a built-in's whole path alone.
+        self._pasts: Mapping[str, Pasts] | None = None
 
     @classmethod
     def of(cls, panel: Panel) -> History:
-        """The history at a panel's last close."""
+        """The history of a whole path. It refuses columns whose past differs between closes."""
         return cls(panel.layout, panel.table, len(panel))
 
     def __len__(self) -> int:
@@ -64,6 +73,12 @@ class History:
                 raise hindsight_error(name) from None
             raise DataError(unknown_name("column", name, self.layout.columns)) from None
         self._read.add(name)
+        if name in self.layout.revised:
+            if not self._one_close:
+                raise vintage_error(name)
+            # The next vintage overwrites the buffer, and a plugin may have kept this one.
+            column = column.copy()
+            column.flags.writeable = False
         return column
 
     def __repr__(self) -> str:
@@ -120,6 +135,8 @@ class History:
         """A copy of every column so far, returns included."""
         columns = self.layout.columns
         self._read.update(columns)
+        if self.layout.revised and not self._one_close:
+            raise vintage_error(next(iter(self.layout.revised)))
         values = self._table[: self._rows, list(columns.values())]
         return pd.DataFrame(values, self.layout.calendar.index[: self._rows], list(columns))
 
@@ -139,6 +156,16 @@ class History:
         except TypeError:
             return self.state(_hashable(key), factory)
         return state
+
+    def cache(self, key: object, factory: Callable[[], State]) -> State:
+        """A ``state`` that rests on past values, and so is made anew when those are revised."""
+        if not self.layout.revised:
+            return self.state(key, factory)
+        kept: dict[int, State] = self.state((History, key), dict)
+        if self.revisions not in kept:
+            kept.clear()
+            kept[self.revisions] = factory()
+        return kept[self.revisions]
 
 
 def add_reason(reasons: dict[int, str], row: int, reason: str) -> None:

@@ -29,14 +29,19 @@ class OneAsset:
         columns = {name: i for i, name in enumerate(shared, len(_OWN_COLUMNS))}
         calendar = layout.calendar.rows(start, layout.calendar.length)
         self._buffer = np.full((calendar.length, len(self._sources)), np.nan, order="F")
-        narrow = Layout(calendar, (asset,), {asset: 0, **_OWN_COLUMNS, **columns}, layout.withheld)
+        revised = {name: columns[name] for name in layout.revised}
+        columns = {asset: 0, **_OWN_COLUMNS, **columns}
+        narrow = Layout(calendar, (asset,), columns, layout.withheld, revised=revised)
         self._history = History(narrow, self._buffer, 0)
-        self._history._read = whole._read
+        self._history._read, self._history._one_close = whole._read, whole._one_close
         self.start = start
 
     def at(self, whole: History) -> History:
         """The asset's history at the close that ``whole`` has reached."""
         known, now = len(self._history), len(whole) - self.start
         self._buffer[known:now] = whole._table[self.start + known : len(whole), self._sources]
-        self._history._rows = now
+        for column in self._history.layout.revised.values():
+            source = self._sources[column]
+            self._buffer[:now, column] = whole._table[self.start : len(whole), source]
+        self._history._rows, self._history.revisions = now, whole.revisions
         return self._history

@@ -75,7 +75,7 @@ class Pairs:
         self.rows = np.full((capacity, predictors + len(assets)), np.nan)
         self.states = np.full(capacity, NO_STATE, np.int64)
         self.moments = Moments.empty(self.rows.shape[1], MAX_STATES if regimes else 0)
-        self._periods = 0
+        self._periods, self._revisions = 0, history.revisions
 
     def update(
         self,
@@ -91,9 +91,11 @@ class Pairs:
         """Take in the new periods, ready to forecast from row ``first``.
 
         With ``revised``, earlier predictors and states may have changed; the moments then start
-        again if they had used them.
+        again if they had used them. The same follows any new vintage of a column that was read.
         """
         known, now = self._periods, len(history)
+        new_vintage, self._revisions = history.revisions != self._revisions, history.revisions
+        revised = revised or new_vintage
         used = int(self.moments.progress[0])
         stale = used > max(first - horizon + 1, 0)
         since = 0 if revised else known
@@ -107,7 +109,9 @@ class Pairs:
         slot = -1 if completed.ndim == 1 else slice(self.predictors, None)
         self.rows[start : start + len(completed), slot] = completed
         self._periods = now
-        if stale:
+        if stale and history.revisions:
+            self.moments.restart()
+        elif stale:
             self.moments.rewind()
 
 

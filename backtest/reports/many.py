@@ -14,7 +14,7 @@ from backtest.reports import figures, leaks, verdict
 from backtest.reports import score_tables as tables
 from backtest.reports.cautions import comparison_cautions
 from backtest.reports.score_tables import terms
-from backtest.reports.single import settings_table
+from backtest.reports.single import settings_table, vintages_read
 from backtest.reports.table import Table
 from backtest.scores.run import Run
 from backtest.scores.runs import Runs
@@ -92,7 +92,8 @@ def comparison_settings(comparison: Runs[Run], more: Mapping[str, str] | None = 
     defined = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="strategy"), columns)
     with_rival = max(comparison.values(), key=lambda result: bool(result.record.setup.rival))
     strategies = Table("Strategies", defined, default="d", folded=True)
-    return Section("Settings", [settings_table(with_rival, more or {}), strategies], appendix=True)
+    settings = settings_table(with_rival, {**(more or {}), **vintages_read(comparison.values())})
+    return Section("Settings", [settings, strategies], appendix=True)
 
 
 def charts(comparison: Runs[Run], always: Iterable[str] = ()) -> Section:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -149,9 +149,22 @@ def settings_section(result: Run) -> Section:
     own = {
         "Strategy": result.record.setup.strategy,
         "Columns read": "not recorded" if read is None else ", ".join(read) or "none",
+        **vintages_read([result]),
         "Periods on a fallback": str(len(result.fallbacks) or "none"),
     }
     return Section("Settings", [settings_table(result, own)], appendix=True)
+
+
+def vintages_read(results: Collection[Run]) -> dict[str, str]:
+    """Which of the predictors read were as they stood at each close, and which as they are now."""
+    setups = [result.record.setup for result in results]
+    kinds = {
+        "Read as real-time vintages": {name for one in setups for name in one.real_time},
+        "Read as revised series": {name for one in setups for name in one.revised},
+    }
+    if not any(kinds.values()):
+        return {}
+    return {kind: ", ".join(sorted(names)) or "none" for kind, names in kinds.items()}
 
 
 def settings_table(result: Run, more: Mapping[str, str]) -> Table:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,6 +14,7 @@ from backtest.arrays import Floats
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.data.derive import Formula
+from backtest.data.vintage_column import has_vintages, vintage_error
 from backtest.engine.decisions import Engine
 from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Cost, Settings
@@ -59,6 +60,8 @@ def bootstrap(
     require_draws(draws, seed)
     require_workers(n_jobs)
     settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    if data.vintages:
+        data = _without_vintages(strategy, data, settings, derive or {})
     line_up = LineUp(data, settings)
     # A predictor may end the run early, and only its months are redrawn.
     line_up.decide([strategy])
@@ -83,6 +86,20 @@ def bootstrap(
     simulated = pd.DataFrame(values, columns=observed.index).rename_axis("draw")
     kept = [name for name in data.labels if name in redrawn and name not in formulas]
     return Reruns(Result(record), observed, simulated, tuple(kept), dataset)
+
+
+def _without_vintages(
+    strategy: Strategy, data: Dataset, settings: Settings, derived: Iterable[str]
+) -> Dataset:
+    """No model says how revisions would respond to other returns, so none may be needed."""
+    line_up, columns = LineUp(data, settings), Watched(data.panel.layout.columns)
+    line_up.decide([strategy])
+    watched = replace(line_up.engine.panel, layout=replace(data.panel.layout, columns=columns))
+    line_up.on(Engine(watched)).decide([strategy])
+    for name in data.vintages:
+        if name in columns.read or name in derived:
+            raise vintage_error(name, "bootstrap")
+    return data.with_columns(lambda column: None if has_vintages(column) else column)
 
 
 def _drawn(

@@ -23,7 +23,8 @@ class Setup:
 
     ``read`` names the columns that the strategy read, if that was recorded. ``cleared`` holds all
     that the user released, and ``released`` the hindsight columns among them. ``notes`` has a
-    sentence on the timing of some of the columns read.
+    sentence on the timing of some of the columns read. Of the predictors read, ``real_time`` are
+    those with vintages, and ``revised`` those that hold their latest values.
     """
 
     name: str
@@ -41,6 +42,8 @@ class Setup:
     read: tuple[str, ...] | None = None
     cleared: tuple[str, ...] = ()
     notes: Mapping[str, str] = field(default_factory=dict)
+    real_time: tuple[str, ...] = ()
+    revised: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,12 @@ class Moments(NamedTuple):
         for array in self:
             array.fill(0)
 
+    def restart(self) -> None:
+        """Rewind, but remember the most that was held: a model that has begun waits no more."""
+        most = self.progress[1]
+        self.rewind()
+        self.progress[1] = most
+
 
 @lean_kernel
 def slide(moments: Moments, rows: Floats, states: Ints, stop: int, window: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import DataError, Dataset, SettingsError
-from backtest.extending import Floats
+from backtest.extending import Floats, vintage_error
 from signals.economies.sample import Simulation
 from signals.economies.solution import Solution
 from signals.economies.summaries import moments_of
@@ -36,6 +36,8 @@ class Training:
                 "data use resample(months=12), with the rule 'sum' for growth and the real rate."
             )
         self.end = last_month(data.calendar.period(len(data) - 1))
+        for name in _MEANING.keys() & set(data.vintages):
+            raise vintage_error(name, "recalibration")
         self._columns = data.predictors.drop(columns=list(data.hindsight))
         for name in self._columns:
             published = len(data) - data.calendar.periods_in(data.lags[str(name)])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -17,6 +17,8 @@ from backtest.extending import (
     WholePath,
     blame,
     describe,
+    fresh,
+    offers_path,
     require,
     require_plugin,
 )
@@ -28,6 +30,10 @@ class Feature(Plugin, ABC):
     @abstractmethod
     def values(self, history: History) -> Floats:
         """The whole past as seen today: a value (or a row of them) per period, NaN if unknown."""
+
+    def in_hindsight(self, foresight: Callable[[History], History]) -> Feature:
+        """For ``hindsight_value``: fitted once, on the history that ``foresight`` leads to."""
+        return self if offers_path(self) else _FullSample(self, foresight)
 
 
 class PathFeature(WholePath, Feature):
@@ -89,8 +95,35 @@ class LearnedFeature(Feature):
         return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
 
+class FittedOnce(WholePath):
+    """A ``part`` whose past is the one seen at the end of the data. It is a leak, and says so."""
+
+    def __init__(self, part: Any, foresight: Callable[[History], History]) -> None:
+        self.part, self.foresight = part, foresight
+
+    def __repr__(self) -> str:
+        return f"full_sample({describe(self.part)})"
+
+    def is_causal(self) -> bool:
+        """Its values are fixed before the run, like those of a column made with hindsight."""
+        return True
+
+    def cautions(self, first: object) -> list[str]:
+        return [f"{describe(self.part)} was fitted on all the data, which is a leak."]
+
+
+class _FullSample(FittedOnce, LearnedFeature):
+    def learn(self, history: History, aim: Aim) -> Regressors:
+        def fit() -> Regressors:
+            whole = self.foresight(history)
+            return columns_of([fresh(self.part)], whole, aim._replace(window=None))
+
+        found = history.state((self, aim), fit)
+        return Regressors(found.names, [one[: len(history)] for one in found.values], {})
+
+
 class Growing:
-    """Values that never change once computed, kept in ``history.state`` and added to."""
+    """Values that never change once computed, kept in ``history.cache`` and added to."""
 
     def __init__(self) -> None:
         self._buffer = np.empty(0)

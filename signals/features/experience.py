@@ -12,7 +12,16 @@ import numpy as np
 import pandas as pd
 
 from backtest import DataError, Dataset, History
-from backtest.extending import Floats, frozen, last_history, require, require_count, unknown_name
+from backtest.extending import (
+    Floats,
+    frozen,
+    histories,
+    last_history,
+    require,
+    require_count,
+    unknown_name,
+    vintage_error,
+)
 from signals.beliefs import convert_gain, learn, require_gain
 from signals.features.base import Growing, PathFeature
 
@@ -76,12 +85,15 @@ class ExperiencedGrowth(PathFeature):
 
     def values(self, history: History) -> Floats:
         months = history.layout.calendar.months
-        learner, beliefs = history.state(self, lambda: (Learner(self, months), Growing()))
+        learner, beliefs = history.cache(self, lambda: (Learner(self, months), Growing()))
         return beliefs.extend(history, lambda past, row: learner.observe(past[self.column][row:]))
 
     def series(self, data: Dataset) -> pd.Series[float]:
         """The belief at each close, from what had been published by then."""
-        values = self.values(last_history(data))
+        if self.column in data.vintages:
+            values = np.array([self.values(history)[-1] for history in histories(data)])
+        else:
+            values = self.values(last_history(data))
         return pd.Series(values.copy(), data.calendar.index, name=repr(self))
 
 
@@ -138,6 +150,8 @@ def real_growth(
     def log(name: str, offset: float) -> pd.Series[float]:
         if name not in known:
             raise DataError(f"real_growth: {unknown_name('predictor', name, lags)}")
+        if name in data.vintages:
+            raise vintage_error(name, "real_growth")
         values = known[name] + offset
         if (values <= 0).any():
             raise DataError(

@@ -36,7 +36,7 @@ class Trend(PathFeature):
         """The indicator for the periods from row ``start`` on."""
 
     def values(self, history: History) -> Floats:
-        return history.state(self, Growing).extend(history, self.since)
+        return history.cache(self, Growing).extend(history, self.since)
 
     def _own(self, returns: Floats, history: History) -> Floats:
         if self.asset is not None and self.asset not in history.assets:

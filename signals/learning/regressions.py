@@ -18,6 +18,7 @@ from backtest.extending import (
     on_calendar,
     overlap_lags,
     unknown_name,
+    vintage_error,
 )
 from signals.features.experience import ExperiencedGrowth
 
@@ -95,6 +96,8 @@ def _survey(data: Dataset, survey: Variable, role: str) -> pd.Series[float]:
     if isinstance(survey, str):
         if survey not in data.lags:
             raise DataError(f"{role}: {unknown_name('predictor', survey, data.lags)}")
+        if survey in data.vintages:
+            raise vintage_error(survey, "a regression on the whole sample")
         survey = data.predictors[survey]
     closes, asked = data.calendar, getattr(survey, "index", None)
     if isinstance(asked, pd.DatetimeIndex) and (asked.day > 1).any() and asked.tz is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 
 import numpy as np
@@ -16,12 +17,14 @@ from backtest.extending import (
     Plugin,
     WholePath,
     blame,
+    fresh,
     frozen,
+    offers_path,
     pairs_needed,
     require_count,
     require_plugin,
 )
-from signals.features.base import Feature, as_feature, one_column
+from signals.features.base import Feature, FittedOnce, as_feature, one_column
 from signals.regimes.markov_fit import FEWEST_VALUES, varies
 
 
@@ -31,6 +34,16 @@ class Regime(Plugin, ABC):
     @abstractmethod
     def states(self, history: History) -> Floats:
         """The whole past as seen today: 0, 1, ... for each period, NaN if unknown."""
+
+    def in_hindsight(self, foresight: Callable[[History], History]) -> Regime:
+        """For ``hindsight_value``: fitted once, on the history that ``foresight`` leads to."""
+        return self if offers_path(self) else _FullSample(self, foresight)
+
+
+class _FullSample(FittedOnce, Regime):
+    def states(self, history: History) -> Floats:
+        found = history.state(self, lambda: fresh(self.part).states(self.foresight(history)))
+        return np.array(found, dtype=float)[: len(history)]
 
 
 class PathRegime(WholePath, Regime):

@@ -26,7 +26,7 @@ class InvertedCurve(PathRegime):
         require_count("months", self.months)
 
     def states(self, history: History) -> Floats:
-        return history.state(self, Growing).extend(history, self._since)
+        return history.cache(self, Growing).extend(history, self._since)
 
     def _since(self, history: History, start: int) -> Floats:
         count = history.layout.calendar.periods_in(self.months)

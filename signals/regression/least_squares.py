@@ -20,6 +20,7 @@ from backtest.extending import (
     ForecastPath,
     Ints,
     Moments,
+    Pairs,
     frozen,
     frozen_weights,
     is_plain,
@@ -31,6 +32,7 @@ from backtest.extending import (
     thawed_weights,
     unknown_name,
 )
+from signals.features.macro import Detrended
 from signals.indices.base import Index
 from signals.indices.members import IndexPath
 from signals.indices.pca import PCA
@@ -49,6 +51,7 @@ from signals.model import (
     all_settled,
     choose_layer,
 )
+from signals.regression.changing import changes, start_afresh, stretches, with_blanks
 
 
 @frozen
@@ -73,11 +76,15 @@ class Regression(PredictiveModel):
         least_squares(sample, fits, self._signs(names))
 
     def is_causal(self) -> bool:
-        return self._sole_index() is not None or super().is_causal()
+        return self._sole_index() is not None or self._only_trends() or super().is_causal()
 
     def estimate_asset(
         self, history: History, first: int, asset: int, states: Ints | None
     ) -> Estimate:
+        features: Any = self.features
+        changing = first < len(history) and any(changes(one, history) for one in features)
+        if changing and self._only_trends():
+            return self._each_afresh(history, first, asset, states)
         index = self._sole_index()
         if index is None:
             return super().estimate_asset(history, first, asset, states)
@@ -91,6 +98,26 @@ class Regression(PredictiveModel):
         if self.positive:
             np.maximum(path.mean, 0.0, out=path.mean)
         return path
+
+    def _only_trends(self) -> bool:
+        """Whether no part revises its own past, trends aside."""
+        features: Any = self.features
+        others = (one for one in features if not is_plain(one, Detrended))
+        return is_plain(self, Regression) and all_settled((*others, self.regime))
+
+    def _each_afresh(
+        self, history: History, first: int, asset: int, states: Ints | None
+    ) -> Estimate:
+        features: Any = self.features
+        (names, columns, *_), changing = with_blanks(features, history, self.aim(asset))
+        pairs = Pairs(history, len(names), [asset], regimes=states is not None)
+        pairs.update(history, first, self.target, self.horizon, columns, states)
+        sample = FitSample.of(pairs, history, first, self.aim(asset), switching=states is not None)
+        fits = Fits.empty(len(history) + 1 - first, len(names))
+        places, work = np.array(list(changing)), _workspace(self._signs(names))
+        for start, pasts in stretches(list(changing.values()), history, first):
+            _regress_afresh(sample, start, pasts, places, fits, *work)
+        return Estimate(names, fits, {})
 
     def _sole_index(self) -> Index | None:
         """The only feature, if it is an index whose running moments suffice for this fit."""
@@ -135,6 +162,25 @@ def regress(sample: FitSample, fits: Fits, signs: Floats, parts: Ints, work: Flo
         slide(moments, rows, states, origin - horizon + 1, window)
         layer, flags = choose_layer(moments, states[origin], needed, switching)
         _fit_origin(moments, layer, flags, rows[origin], fits, step, signs, parts, work)
+
+
+@lean_kernel
+def _regress_afresh(
+    sample: FitSample,
+    start: int,
+    pasts: Floats,
+    places: Ints,
+    fits: Fits,
+    signs: Floats,
+    parts: Ints,
+    work: Floats,
+) -> None:
+    moments, rows, states, first, horizon, window, needed, switching = sample
+    for origin in range(start, start + pasts.shape[1]):
+        start_afresh(sample, origin, pasts, origin - start, places)
+        slide(moments, rows, states, origin - horizon + 1, window)
+        layer, flags = choose_layer(moments, states[origin], needed, switching)
+        _fit_origin(moments, layer, flags, rows[origin], fits, origin - first, signs, parts, work)
 
 
 @lean_kernel

@@ -50,7 +50,7 @@ class Ridge(PredictiveModel):
         used, work = np.empty(len(names), np.int64), np.empty((len(names) + 2, len(names)))
         if self.penalty is None:
             # The rows are those of one asset's pairs, which last as long as the run.
-            trials = history.state((Trials, Identity(sample.rows)), lambda: Trials.of(sample))
+            trials = history.cache((Trials, Identity(sample.rows)), lambda: Trials.of(sample))
             early = sample._replace(needed=max(sample.needed // 2, 2))
             penalties = trials.best
         else:
@@ -72,6 +72,8 @@ class Trials(NamedTuple):
 
     @classmethod
     def of(cls, sample: FitSample) -> Trials:
+        """The trials begin at the first origin, and so must the moments."""
+        sample.moments.restart()
         rows, count = len(sample.rows), len(PENALTIES)
         made = np.full((rows, count), np.nan)
         return cls(made, np.zeros(count), np.empty(rows), np.zeros(1, np.int64))

@@ -29,6 +29,7 @@ class Refit:
     origin: int
     columns: list[int]
     model: Any
+    revisions: int
 
 
 @frozen
@@ -71,10 +72,12 @@ class ScikitLearn(PredictiveModel):
                 continue
             columns, fitted = used[:count].tolist(), latest.get(layer)
             if fitted is None or fitted.columns != columns or origin >= fitted.origin + self.refit:
-                pairs = _pairs(sample, origin, layer)
-                model = self._unfitted()
-                model.fit(pairs[:, columns], pairs[:, -1].copy())
-                fitted = latest[layer] = Refit(origin, columns, model)
+                fitted = latest[layer] = self._fitted(sample, origin, layer, columns, history)
+            elif fitted.revisions != history.revisions:
+                # The same periods in today's vintage, whose levels may have another base.
+                enough = len(_pairs(sample, fitted.origin, layer)) >= sample.needed
+                since = fitted.origin if enough else origin
+                fitted = latest[layer] = self._fitted(sample, since, layer, columns, history)
             forecast = np.asarray(fitted.model.predict(sample.rows[origin, columns][None]), float)
             if forecast.size != 1 or not np.isfinite(forecast).all():
                 raise PluginError(f"the estimator predicts {forecast}, not one finite number.")
@@ -87,6 +90,13 @@ class ScikitLearn(PredictiveModel):
         # An arbitrary estimator has no coefficients to show.
         kept = ("sample_mean", "state")
         return replace(path, details={k: v for k, v in path.details.items() if k.endswith(kept)})
+
+    def _fitted(
+        self, sample: FitSample, origin: int, layer: int, columns: list[int], history: History
+    ) -> Refit:
+        pairs, model = _pairs(sample, origin, layer), self._unfitted()
+        model.fit(pairs[:, columns], pairs[:, -1].copy())
+        return Refit(origin, columns, model, history.revisions)
 
     def _unfitted(self) -> Any:
         from sklearn.base import clone
