@@ -6,6 +6,7 @@ from .checks.contract import check_plugin as check_plugin
 from .data.dataset import Dataset as Dataset
 from .data.predictors import Predictors as Predictors
 from .data.screen import screen as screen
+from .data.vintages import Vintages as Vintages
 from .document.parts import Chart as Chart
 from .document.parts import Section as Section
 from .document.report import Report as Report
@@ -16,6 +17,7 @@ from .errors import DataError as DataError
 from .errors import LookAheadError as LookAheadError
 from .errors import PluginError as PluginError
 from .errors import SettingsError as SettingsError
+from .hindsight.value import hindsight_value as hindsight_value
 from .inference.deflated import deflated_sharpe as deflated_sharpe
 from .inference.forecasts import forecast_tests as forecast_tests
 from .inference.forecasts import r2_by_start as r2_by_start

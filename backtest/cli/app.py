@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from backtest.cli import audit, compare, data, demo, grid, referee, run, suite, sweep
+from backtest.cli import audit, compare, data, demo, grid, hindsight, referee, run, suite, sweep
 from backtest.errors import BacktestError
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     grid.grid,
     sweep.sweep,
     audit.audit,
+    hindsight.hindsight,
     referee.referee,
     suite.suite,
     data.data,
