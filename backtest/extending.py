@@ -115,6 +115,7 @@ from backtest.reports.single import add_section as add_section
 from backtest.reports.single import settings_section as settings_section
 from backtest.reports.table import beside as beside
 from backtest.reports.verdict import LEVEL as LEVEL
+from backtest.reports.verdict import Picked as Picked
 from backtest.reports.verdict import best_of as best_of
 from backtest.reports.verdict import costs as costs
 from backtest.reports.verdict import p_text as p_text

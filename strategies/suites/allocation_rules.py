@@ -23,38 +23,42 @@ from backtest import (
     Table,
     Timing,
     Variance,
-    adjusted_p_values,
     datasets,
 )
 from backtest.extending import (
-    LEVEL,
     Request,
     beside,
+    best_of,
     charts,
+    coefficients_of,
     comparison_table,
-    costs,
-    p_text,
     track,
 )
 from signals import HistoricalMean, Regression
 from signals.features.technical import MovingAverageRule
 from signals.sum_of_parts import SumOfParts
-from strategies import BuyAndHold, MeanVariance, MertonTiming
+from strategies import MeanVariance, MertonTiming
 from strategies.rules.constant import ConstantMix
 from strategies.rules.lognormal import FractionalKelly, MertonShare
 from strategies.rules.power_utility import PowerUtility
 from strategies.rules.trading import ChangeLimit, NoTradeBand, RebalanceEvery
 from strategies.rules.volatility import VolatilityManaged, VolatilityTarget
 from strategies.suites.goyal_welch import classic_signals
-from strategies.suites.shared import dots_chart, suite_report
+from strategies.suites.shared import (
+    HOLD,
+    dots_chart,
+    months_of,
+    skill_section,
+    suite_report,
+    with_benchmark,
+)
 from strategies.suites.technical_indicators import study
 from strategies.suites.technical_indicators.figures import average_investor
 from strategies.suites.technical_indicators.published import HISTORICAL_AVERAGE
 from strategies.variances.ewma import EWMAVariance
 from strategies.variances.garch import GARCHVariance
 
-PLAIN, POOLED, HOLD = "mean-variance", "combination", "buy and hold"
-_SCORES = ("sharpe", "cer", "cer_gain", "volatility", "max_drawdown", "turnover")
+PLAIN, POOLED = "mean-variance", "combination"
 # Moreira and Muir, Table 1 of the preprint: the managed market on the market, 1926 to 2015.
 _MOREIRA_MUIR = {"Managed market: alpha (% a year)": 4.86, "Managed market: beta": 0.61}
 
@@ -105,9 +109,8 @@ def build(request: Request) -> Report:
         for rule in by_rule
         for signal in by_signal
     }
-    comparison = request.compare({**line_up, HOLD: BuyAndHold()}, data, **terms)
-    summary, first = comparison.summary(), comparison[HOLD]
-    terms["start"] = first.index[0]
+    comparison = request.compare(with_benchmark(line_up), data, **terms)
+    summary, terms["start"] = comparison.summary(), comparison[HOLD].index[0]
 
     def grid(scores: pd.DataFrame, score: str) -> pd.DataFrame:
         values = scores[score].loc[list(line_up)].to_numpy().reshape(len(by_rule), -1)
@@ -125,44 +128,31 @@ def build(request: Request) -> Report:
     chosen = Comparison({name: comparison[name] for name in shown})
     best = [f"{signal} + {rule}" for signal, rule in lead.fillna(-np.inf).idxmax().items()]
     drawn = Comparison({name: comparison[name] for name in (*request.entries, *best)})
-    strategies = comparison_table(chosen, "As strategies", _SCORES)
+    strategies = comparison_table(chosen, "As strategies")
     return suite_report(
         request,
         comparison,
-        f"Rules compared, {first.record.market.calendar}",
-        _answer(comparison, lead),
+        f"Rules compared, {months_of(comparison)}",
+        [*best_of(comparison), _by_rule(lead)],
         [
             Section("Rules by forecasts", parts),
             Section("As strategies", [strategies], appendix=not request.entries),
             Section("Estimates of risk", [_variances(by_signal[POOLED], by_rule, data, terms)]),
             Section("Beside published figures", _beside_published(data)),
             replace(charts(drawn, request.entries), title="Each forecast with its best rule"),
-            Section("Every pair", [comparison_table(comparison, "Every pair", _SCORES)], True),
+            Section("Every pair", [comparison_table(comparison, "Every pair")], True),
+            skill_section(comparison),
         ],
     )
 
 
-def _answer(comparison: Comparison, lead: pd.DataFrame) -> list[str]:
-    tested = adjusted_p_values(comparison, "cer")
-    best = str(comparison.ranking().index[0])
-    answer = [
-        f"{int((lead > 1e-12).sum().sum())} of the {lead.size} pairs of a forecast and a rule beat "
-        f"buy-and-hold in certainty-equivalent return (CER), {costs(comparison[HOLD])}."
-    ]
-    margin, p_value = comparison[best].summary()["cer_vs_benchmark"], tested["adjusted_p"][best]
-    if margin > 1e-12:
-        luck = "is unlikely to be" if p_value < LEVEL else "could well be"
-        answer.append(
-            f"The best is {best}, by {margin:.2%} a year. Allowing for every strategy tried, that "
-            f"{luck} luck ({p_text(p_value)})."
-        )
+def _by_rule(lead: pd.DataFrame) -> str:
     means = lead.mean(axis=1)
-    answer.append(
-        f"Averaged over the forecasts, the best rule is {means.idxmax()} ({means.max():+.2%}) and "
-        f"the worst is {means.idxmin()} ({means.min():+.2%}). Plain {PLAIN} has "
-        f"{means[PLAIN]:+.2%}."
+    return (
+        f"Averaged over the forecasts, the lead is highest for {means.idxmax()} "
+        f"({means.max():+.2%}) and lowest for {means.idxmin()} ({means.min():+.2%}). Plain {PLAIN} "
+        f"has {means[PLAIN]:+.2%}."
     )
-    return answer
 
 
 def _variances(
@@ -217,7 +207,7 @@ def _beside_published(data: Dataset) -> list[str | Table]:
 
 
 def _alpha_and_beta(managed: pd.Series[float], market: pd.Series[float]) -> tuple[float, float]:
-    beta, alpha = np.polyfit(market, managed, 1)
+    alpha, beta = coefficients_of(np.vander(market, 2, increasing=True), managed)
     return 1200 * alpha, beta
 
 

@@ -5,13 +5,27 @@ from __future__ import annotations
 import pandas as pd
 
 import backtest
-from backtest import Dataset, Report, Section, Signal, Suite, Table, datasets
-from backtest.extending import LEVEL, Request, beside, charts, comparison_table, costs, p_text
+from backtest import Comparison, Dataset, Report, Section, Signal, Suite, Table, datasets
+from backtest.extending import (
+    Request,
+    beside,
+    best_of,
+    costs,
+)
 from signals import Combination, Regression
 from signals.classic import CLASSIC
-from strategies import BuyAndHold
 from strategies.suites.real_time import line_up_section
-from strategies.suites.shared import suite_report, timed
+from strategies.suites.shared import (
+    HOLD,
+    as_strategies,
+    forecast_verdict,
+    months_of,
+    passing_forecasts,
+    rival_scores,
+    suite_report,
+    timed,
+    with_benchmark,
+)
 
 # Neely, Rapach, Tu and Zhou's (2014) results workbook: R² in percent, 1966 to 2011.
 _PUBLISHED_R2 = {
@@ -39,50 +53,40 @@ def build(request: Request) -> Report:
     data = datasets.goyal_welch(request.data, timing="as_filed")
     free, restricted = classic_signals(), classic_signals(restricted=True)
     signals = free | {f"{name}, restricted": signal for name, signal in restricted.items()}
-    line_up = {**timed(signals), "buy and hold": BuyAndHold()}
+    line_up = with_benchmark(timed(signals))
     comparison = request.compare(line_up, data, **request.options)
     real_time = request.compare(line_up, datasets.goyal_welch(request.data), **request.options)
-    summary = comparison.summary()
-    scores = ["r2_oos", "clark_west_p", "cer_gain"]
-    own = summary.loc[list(free), scores]
-    limited = summary.loc[[f"{name}, restricted" for name in free], scores].set_axis(own.index)
+    scores = rival_scores(comparison)
+    own = scores.loc[list(free)]
+    limited = scores.loc[[f"{name}, restricted" for name in free]].set_axis(own.index)
     accuracy = Table(
         "Against the historical mean",
         pd.concat({"free": own, "restricted": limited}, axis=1).rename_axis("predictor"),
-        note="Restricted: a slope with the wrong sign, or a negative forecast, is set to zero.",
+        note="Restricted: a slope with the wrong sign, or a negative forecast, is set to zero. "
+        "Each p-value takes its forecast alone; the tests of skill allow for all.",
     )
-    first = comparison["dp"]
-    strategies = comparison_table(comparison, "As strategies")
     return suite_report(
         request,
         comparison,
-        f"The classic predictors, {first.record.market.calendar}",
-        [*_answer(own, limited, costs(first)), _in_real_time(real_time.summary())],
+        f"The classic predictors, {months_of(comparison)}",
+        [*_answer(comparison, own, limited), _in_real_time(real_time.summary())],
         [
             Section("Accuracy and value", [accuracy]),
             line_up_section(comparison, real_time),
             Section("Beside the published figures", [_beside_published(data)]),
-            Section("As strategies", [strategies], appendix=not request.entries),
-            charts(comparison, request.entries),
+            *as_strategies(request, comparison, long=True),
         ],
     )
 
 
-def _answer(free: pd.DataFrame, restricted: pd.DataFrame, terms: str) -> list[str]:
-    def count(scores: pd.DataFrame) -> tuple[int, int]:
-        single = scores.loc[list(CLASSIC)]
-        better = single["r2_oos"] > 0
-        return int(better.sum()), int((better & (single["clark_west_p"] < LEVEL)).sum())
-
-    (better, significant), (better_restricted, _) = count(free), count(restricted)
-    pooled = free.T["combination"]
+def _answer(comparison: Comparison, free: pd.DataFrame, restricted: pd.DataFrame) -> list[str]:
+    better, limited = ((one["r2_oos"][list(CLASSIC)] > 0).sum() for one in (free, restricted))
     return [
-        f"{better} of the {len(CLASSIC)} predictors forecast better than the historical mean, "
-        f"{significant} of them significantly at {LEVEL:.0%}. With Campbell and Thompson's "
-        f"restrictions, {better_restricted} forecast better.",
-        f"The mean of their forecasts has an out-of-sample R² of {pooled['r2_oos']:+.2%} "
-        f"(Clark-West {p_text(pooled['clark_west_p'])}) and a CER gain of "
-        f"{pooled['cer_gain']:+.2%} a year, {terms}.",
+        f"{better} of the {len(CLASSIC)} predictors forecast better than the historical mean, and "
+        f"{limited} with Campbell and Thompson's restrictions. {passing_forecasts(comparison)}",
+        f"The mean of their forecasts is {forecast_verdict(comparison, 'combination')} Its CER "
+        f"gain is {free['cer_gain']['combination']:+.2%} a year, {costs(comparison[HOLD])}.",
+        *best_of(comparison),
     ]
 
 

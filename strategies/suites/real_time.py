@@ -5,6 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from backtest import Comparison, Section, Table
+from strategies.suites.shared import rival_scores
 
 AS_FILED, REAL_TIME = "as filed", "real time"
 TITLE = "As filed and in real time"
@@ -14,7 +15,6 @@ _WHY = (
     "are reported later still, so no investor had them then. In real time "
     '(timing="published") dividends are known after three months and earnings after six.'
 )
-_SCORES = ["r2_oos", "clark_west_p", "cer_gain", "cer"]
 
 
 def both_timings(filed: pd.DataFrame, real_time: pd.DataFrame) -> pd.DataFrame:
@@ -34,6 +34,5 @@ def changed_scores(filed: pd.DataFrame, real_time: pd.DataFrame, note: str = "")
 
 def line_up_section(filed: Comparison, real_time: Comparison) -> Section:
     """The same strategies, the user's included, run under both timings."""
-    filed_scores, real_time_scores = (one.summary()[_SCORES] for one in (filed, real_time))
-    note = "R² and the CER gain are over the historical mean."
-    return real_time_section(changed_scores(filed_scores, real_time_scores, note))
+    note = "Against the historical mean. Each p-value takes its forecast alone."
+    return real_time_section(changed_scores(rival_scores(filed), rival_scores(real_time), note))

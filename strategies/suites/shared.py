@@ -9,18 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest import Chart, Comparison, Report, Section, Signal, Timing
+from backtest import Chart, Comparison, Dataset, Report, Result, Section, Signal, Strategy, Timing
 from backtest.extending import (
+    LEVEL,
     Request,
+    charts,
     comparison_cautions,
     comparison_settings,
+    comparison_table,
     local_copies,
     picked_from,
+    skill_tables,
     source_named,
     style,
     verdict,
 )
-from strategies import MeanVariance
+from strategies import BuyAndHold, MeanVariance
+
+HOLD = "buy and hold"
+RIVAL_SCORES = ["r2_oos", "forecast_p", "cer_gain"]
+_FURTHER_SCORES = ("cer", "volatility", "max_drawdown", "break_even_cost")
 
 
 def at_hand(source: str) -> bool:
@@ -36,6 +44,63 @@ def timed(signals: Mapping[str, Signal]) -> dict[str, Timing]:
     return {name: Timing(signal, MeanVariance()) for name, signal in signals.items()}
 
 
+def with_benchmark(line_up: Mapping[str, Strategy]) -> dict[str, Strategy]:
+    return {**line_up, HOLD: BuyAndHold()}
+
+
+def log_premium(data: Dataset) -> pd.Series[float]:
+    return pd.Series(((1 + data.returns) / (1 + data.risk_free)).apply("log"))
+
+
+def months_of(comparison: Comparison) -> str:
+    return str(next(iter(comparison.values())).record.market.calendar)
+
+
+def unsuspected(runs: Mapping[str, Result]) -> dict[str, Result]:
+    """The runs that pass the leak screen. No others are tested for skill."""
+    return {name: run for name, run in runs.items() if not run.suspects}
+
+
+def rival_scores(comparison: Comparison) -> pd.DataFrame:
+    """The scores against the rival forecast, with no p-value for a run that looks leaked."""
+    return comparison_table(comparison, scores=RIVAL_SCORES).frame.reindex(columns=RIVAL_SCORES)
+
+
+def forecast_verdict(runs: Mapping[str, Result], name: str) -> str:
+    """What the verdict says of one run's forecasts, allowing for all the runs."""
+    if runs[name].suspects:
+        return f'"{name}" looks leaked, so its forecasts are not judged.'
+    return f'"{name}": {verdict(runs[name], picked_from(unsuspected(runs))[name])[-1]}'
+
+
+def passing_forecasts(runs: Mapping[str, Result]) -> str:
+    """Which forecasts anticipated returns, allowing for all the runs."""
+    judged = unsuspected(runs)
+    picks = picked_from(judged) if judged else {}
+    p_values = pd.Series({name: one.forecast_p for name, one in picks.items()}, dtype=float)
+    passed = ", ".join(f'"{name}"' for name in p_values.index[p_values < LEVEL])
+    return (
+        f"Allowing for all {p_values.count()} forecasts tested, those that anticipated returns at "
+        f"{LEVEL:.0%} are: {passed or 'none'}."
+    )
+
+
+def as_strategies(
+    request: Request, comparison: Comparison, title: str = "As strategies", *, long: bool = False
+) -> list[Section]:
+    """The main table, the tests of skill and the charts.
+
+    A ``long`` table stays out of the terminal unless the user has entered a strategy.
+    """
+    main = Section(title, [comparison_table(comparison, title)], long and not request.entries)
+    return [main, skill_section(comparison), charts(comparison, request.entries)]
+
+
+def skill_section(comparison: Comparison) -> Section:
+    further = comparison_table(comparison, "Further scores", _FURTHER_SCORES)
+    return Section("Tests of skill", [*skill_tables(comparison), further], appendix=True)
+
+
 def stand_in(request: Request, wanted: str) -> list[str]:
     """A caution if the newest Goyal-Welch file had to replace the one that a paper used."""
     if request.data or at_hand(wanted):
@@ -49,7 +114,7 @@ def stand_in(request: Request, wanted: str) -> list[str]:
 
 def other_months(comparison: Comparison, published: str) -> list[str]:
     """A caution if the run does not cover the months of the published figures."""
-    ours = str(next(iter(comparison.values())).record.market.calendar)
+    ours = months_of(comparison)
     return [f"The published figures are for {published}, and ours for {ours}."] * (
         ours != published
     )
@@ -64,8 +129,11 @@ def suite_report(
     cautions: Iterable[str] = (),
     settings: Mapping[str, str] | None = None,
 ) -> Report:
-    """A suite's report, with how the user's entries did, the runs' cautions and the settings."""
-    entries = {name: comparison[name] for name in request.entries}
+    """A suite's report, with any suspects first, the user's entries, cautions and settings."""
+    suspects = [
+        f'"{name}": {" ".join(verdict(run))}' for name, run in comparison.items() if run.suspects
+    ]
+    entries = unsuspected({name: comparison[name] for name in request.entries})
     picks = picked_from(entries) if entries else {}
     entered = [
         f'Your entry "{name}": {" ".join(verdict(result, picks[name]))}'
@@ -74,7 +142,19 @@ def suite_report(
     own = comparison_cautions(comparison, on_fits=False)
     options = ", ".join(f"{name}={value}" for name, value in request.options.items())
     closing = comparison_settings(comparison, {"Options of the suite": options, **(settings or {})})
-    return Report(title, [*answer, *entered], [*sections, closing], [*cautions, *own])
+    # An answer that comes from best_of names the suspects too.
+    said = list(dict.fromkeys([*suspects, *answer, *entered]))
+    return Report(title, said, [*sections, closing], [*cautions, *own])
+
+
+def draw_lines(lines: Mapping[str, pd.Series[float]], axes: Any, *, legend: bool = True) -> None:
+    """Decimals over time, shown in percent."""
+    for name, line in lines.items():
+        axes.plot(style.years(pd.PeriodIndex(line.index)), line.to_numpy(), label=name)
+    style.percent_axis(axes)
+    style.time_axis(axes)
+    if legend:
+        style.legend(axes)
 
 
 def dots_chart(

@@ -2,18 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from backtest import Comparison, Dataset, Result, Section, datasets
-from backtest.extending import comparison_table, style
+import backtest
+from backtest import Chart, Dataset, Result, Signal, Timing, datasets
+from backtest.extending import HINDSIGHT, style
 from signals import Feature, Regime
 from signals.series import real_time
+from strategies import MeanVariance
 
 LEAK_NOTE = "A row marked LEAK uses information that no investor had. It is not a backtest."
-HINDSIGHT_SCORES = ["r2_oos", "clark_west_p", "cer_gain"]
+HINDSIGHT_SCORES = ["r2_oos", "cer_gain"]
+INVESTOR = {"Investor": "Mean-variance, with risk aversion 3 and between 0 and 150% in the market"}
+Panel = tuple[Mapping[str, "pd.Series[float]"], "pd.Series[Any]", str]
+"""The lines, the periods to shade, and what the shade means."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A suite's options, and backtests on their terms."""
+
+    options: dict[str, Any]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {name: self.options[name] for name in ("start", "cost")}
+
+    def run(self, signal: Signal, data: Dataset) -> Result:
+        return backtest.run(Timing(signal, MeanVariance()), data, **self.settings)
 
 
 def with_columns(data: Dataset, parts: Mapping[str, Feature | Regime]) -> Dataset:
@@ -53,9 +73,13 @@ def draw_shaded(
     style.legend(axes)
 
 
-def economic_value(comparison: Comparison) -> Section:
-    rule = (
-        "Each forecast sets the weight of a mean-variance investor with risk aversion 3, between 0 "
-        "and 150%. The CER gain is over the same investor using the historical mean."
-    )
-    return Section("Economic value", [rule, comparison_table(comparison, "Economic value")])
+def shaded_panels(title: str, panels: Sequence[Panel], note: str = HINDSIGHT) -> Chart:
+    def draw(grid: Any) -> None:
+        for panel, axes in zip(panels, grid, strict=True):
+            draw_shaded(*panel, axes)
+
+    return Chart(title, draw, grid=(len(panels), 1), height=2.0 * len(panels), note=note)
+
+
+def standardised(values: Any) -> Any:
+    return (values - values.mean()) / values.std()

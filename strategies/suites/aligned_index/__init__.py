@@ -4,14 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-from backtest import Comparison, Report, Suite
-from backtest.extending import Request, charts, costs, p_text
-from strategies import BuyAndHold
+from backtest import Comparison, Report, Section, Suite, Table
+from backtest.extending import Request, best_of, costs
 from strategies.suites.aligned_index import in_sample, out_of_sample, published
 from strategies.suites.aligned_index.inputs import VINTAGE, AlignedInputs, line_up
 from strategies.suites.real_time import line_up_section
-from strategies.suites.shared import other_months, stand_in, suite_report, timed
-from strategies.suites.states import economic_value
+from strategies.suites.shared import (
+    HOLD,
+    as_strategies,
+    months_of,
+    other_months,
+    passing_forecasts,
+    stand_in,
+    suite_report,
+    timed,
+    with_benchmark,
+)
+from strategies.suites.states import INVESTOR, LEAK_NOTE
 
 _CAUTIONS = (
     "The paper does not mention taking changes. That reading came closest to its figures among "
@@ -24,7 +33,7 @@ _CAUTIONS = (
 
 def build(request: Request) -> Report:
     inputs = AlignedInputs.of(request, "as_filed")
-    strategies = {**timed(line_up()), "buy and hold": BuyAndHold()}
+    strategies = with_benchmark(timed(line_up()))
     comparison = request.compare(strategies, inputs.data, **inputs.settings)
     real_time = request.compare(
         strategies, AlignedInputs.of(request, "published").data, **inputs.settings
@@ -34,20 +43,22 @@ def build(request: Request) -> Report:
     return suite_report(
         request,
         comparison,
-        f"The aligned economic index, {comparison['buy and hold'].record.market.calendar}",
-        [*_answer(comparison, leaks), _in_real_time(real_time)],
+        f"The aligned economic index, {months_of(comparison)}",
+        [*_answer(comparison, leaks), *best_of(comparison), _in_real_time(real_time)],
         [
             main,
             line_up_section(comparison, real_time),
-            economic_value(comparison),
-            out_of_sample.hindsight(leaks),
+            *as_strategies(request, comparison, "Economic value"),
+            Section(
+                "What hindsight is worth", [Table("The index with leaks", leaks, note=LEAK_NOTE)]
+            ),
             by_phase,
             out_of_sample.other_states(inputs),
             out_of_sample.forecasts(inputs, comparison),
-            charts(comparison, request.entries),
             in_sample.section(inputs),
         ],
         [*other_months(comparison, published.MONTHS), *stand_in(request, VINTAGE), *_CAUTIONS],
+        INVESTOR,
     )
 
 
@@ -55,8 +66,8 @@ def _answer(comparison: Comparison, leaks: Any) -> list[str]:
     scores: Any = comparison.summary()
     one, switching = (published.R2["PLS", model] for model in ("one state", "switching"))
 
-    def own(model: str, reading: str, score: str = "r2_oos") -> float:
-        return float(scores.loc[f"PLS, {model}, {reading}", score])
+    def own(model: str, reading: str) -> float:
+        return float(scores.loc[f"PLS, {model}, {reading}", "r2_oos"])
 
     reached = (
         100 * own("one state", "levels") >= one and 100 * own("switching", "levels") >= switching
@@ -70,15 +81,15 @@ def _answer(comparison: Comparison, leaks: Any) -> list[str]:
         f"{own('switching', 'levels'):+.2%} with switching, where the paper reports {one:.2f}% and "
         f"{switching:.2f}%.",
         "With the persistent predictors in changes, not levels, it is "
-        f"{own('one state', 'changes'):+.2%} and {own('switching', 'changes'):+.2%} (Clark-West "
-        f"{p_text(own('switching', 'changes', 'clark_west_p'))} for the second).",
+        f"{own('one state', 'changes'):+.2%} and {own('switching', 'changes'):+.2%} "
+        f"(a reading found by search). {passing_forecasts(comparison)}",
         f"With weights fitted on the whole sample, which is a leak, the switching model has "
         f"{leaked.loc['switching', 'levels']:+.2%} in levels and "
         f"{leaked.loc['switching', 'changes']:+.2%} in changes.",
         f"To a mean-variance investor the switching model without that leak is worth "
         f"{gains['PLS, switching, levels']:+.2%} a year in levels and "
         f"{gains['PLS, switching, changes']:+.2%} in changes over the historical mean, "
-        f"{costs(comparison['buy and hold'])}.",
+        f"{costs(comparison[HOLD])}.",
     ]
 
 

@@ -14,7 +14,7 @@ from signals import PCA, PLS
 from signals.series import full_sample
 from strategies.suites.aligned_index import published
 from strategies.suites.aligned_index.inputs import METHODS, MODELS, READINGS, AlignedInputs
-from strategies.suites.states import draw_shaded
+from strategies.suites.states import shaded_panels, standardised
 
 _TERMS = {"index in state 0": "slope, up", "index in state 1": "slope, down"}
 _TERMS |= {"index": "slope", "state 1": "shift, down"}
@@ -45,7 +45,8 @@ def section(inputs: AlignedInputs) -> Section:
         .rename(index=_TERMS)
         .rename_axis([*names, "term"]),
         "Slopes are per standard deviation. The paper's shifts have t-ratios of about 2.5. The "
-        "tests take the index as given, though PLS and the combination saw these returns.",
+        "tests take the index as given, though PLS and the combination saw these returns, so "
+        "their p-values are no evidence of skill.",
     )
     within = {
         key: {name: 100 * fit.r2_by(chosen).get(1, float("nan")) for name, chosen in phases.items()}
@@ -76,12 +77,5 @@ def _chart(inputs: AlignedInputs) -> Chart:
         f"Index in {name}": _index("PLS", columns, data) for name, columns in READINGS.items()
     }
     series["Equity premium"] = data.predictors["equity_premium"]
-
-    def draw(panels: Any) -> None:
-        for (name, values), axes in zip(series.items(), panels, strict=True):
-            draw_shaded(
-                {name: (values - values.mean()) / values.std()}, recession, "Recession", axes
-            )
-
-    title = "The full-sample index and the equity premium, standardised"
-    return Chart(title, draw, grid=(3, 1), height=6.0, note=HINDSIGHT)
+    panels = [({name: standardised(one)}, recession, "Recession") for name, one in series.items()]
+    return shaded_panels("The full-sample index and the equity premium, standardised", panels)

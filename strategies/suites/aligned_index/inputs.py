@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, Literal
+from typing import Literal
 
 import pandas as pd
 
-import backtest
-from backtest import Dataset, Predictors, Result, Signal, Timing, datasets
+from backtest import Dataset, Predictors, Signal, datasets
 from backtest.extending import Request
 from signals import PCA, PLS, Combination, InvertedCurve, Regime, Regression
-from strategies import MeanVariance
-from strategies.suites.goyal_welch import CLASSIC
-from strategies.suites.shared import vintage
-from strategies.suites.states import recessions, with_columns
+from signals.classic import CLASSIC
+from strategies.suites.shared import log_premium, vintage
+from strategies.suites.states import Inputs, recessions, with_columns
 
 VINTAGE = "goyal-welch-2017"
 _LEVELS = (*CLASSIC, "equity_premium", "bond_premium")
@@ -31,40 +29,32 @@ SPREADS = {"tms": "Long yield less bill", "gs10_tb3ms": "10-year less 3-month"}
 
 
 @dataclass(frozen=True)
-class AlignedInputs:
+class AlignedInputs(Inputs):
     """The suite's options and data. ``whole`` has every month of the file, ``data`` the sample."""
 
     whole: Dataset
-    options: dict[str, Any]
 
     @classmethod
     def of(cls, request: Request, timing: Literal["published", "as_filed"]) -> AlignedInputs:
         file = request.data or vintage(VINTAGE)
         data = datasets.goyal_welch(file, bill=request.options["bill"], timing=timing)
-        known, returns = data.published(), (1 + data.returns) / (1 + data.risk_free)
+        known = data.published()
         added = known[list(_PERSISTENT)].diff().add_suffix("_change")
-        added["equity_premium"] = returns.apply("log")
+        added["equity_premium"] = log_premium(data)
         added["bond_premium"] = known["corpr"] - data.risk_free
         long, short = (datasets.fred(name).frame.iloc[:, 0] for name in ("GS10", "TB3MS"))
         added["gs10_tb3ms"] = (long - short) / 100
         notes = {f"{name}_change": data.notes[name] for name in _PERSISTENT if name in data.notes}
         data = data.join(Predictors(added, notes=notes))
         whole = with_columns(data, {"down": InvertedCurve("tms", months=9)})
-        return cls(whole, dict(request.options))
+        return cls(dict(request.options), whole)
 
     @property
     def data(self) -> Dataset:
         return self.cut(self.whole)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {name: self.options[name] for name in ("start", "cost")}
-
     def cut(self, data: Dataset) -> Dataset:
         return data.between(self.options["first"], self.options["end"])
-
-    def run(self, signal: Signal, data: Dataset) -> Result:
-        return backtest.run(Timing(signal, MeanVariance()), data, **self.settings)
 
     def phases(self) -> dict[str, pd.Series[bool]]:
         """Months earned, by their NBER phase and by the state in which they were forecast."""

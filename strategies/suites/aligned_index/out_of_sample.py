@@ -21,9 +21,9 @@ from strategies.suites.aligned_index.inputs import (
     AlignedInputs,
     forecast,
 )
+from strategies.suites.shared import rival_scores
 from strategies.suites.states import (
     HINDSIGHT_SCORES,
-    LEAK_NOTE,
     draw_shaded,
     r2_within,
     recessions,
@@ -39,15 +39,17 @@ _STATE_LENGTHS = range(3, 13)
 
 
 def accuracy(inputs: AlignedInputs, comparison: Comparison) -> tuple[Section, Section]:
-    results = [comparison[f"{method}, {model}, {reading}"] for reading, method, model in _ROWS]
-    scores = pd.DataFrame([result.summary() for result in results], _ROWS)
+    named = [f"{method}, {model}, {reading}" for reading, method, model in _ROWS]
+    results, scores = [comparison[name] for name in named], rival_scores(comparison).loc[named]
+    scores.index = _ROWS
     overall = beside(
         "Out-of-sample R² in percent",
         100 * scores["r2_oos"],
         pd.Series([published.R2[row[1:]] for row in _ROWS], _ROWS),
-        note="Log excess returns. Changes: first differences of the ten persistent predictors.",
+        note="Log excess returns. Changes: first differences of the ten persistent predictors. "
+        "Each p-value takes its forecast alone; the tests of skill allow for all.",
     )
-    overall.frame["clark_west_p"] = scores["clark_west_p"]
+    overall.frame["forecast_p"] = scores["forecast_p"]
     phases = inputs.phases()
     within = pd.DataFrame([r2_within(result, phases) for result in results], _ROWS)
     theirs = pd.DataFrame([published.R2_BY_STATE.get(row[1:], {}) for row in _ROWS], _ROWS)
@@ -98,12 +100,6 @@ def hindsight_scores(inputs: AlignedInputs, comparison: Comparison) -> pd.DataFr
         rows = {name: result.summary()[HINDSIGHT_SCORES] for name, result in results.items()}
         scores[reading] = pd.DataFrame(rows).T
     return pd.concat(scores, axis=1).rename_axis(["variant", "model"])
-
-
-def hindsight(scores: pd.DataFrame) -> Section:
-    return Section(
-        "What hindsight is worth", [Table("The index with leaks", scores, note=LEAK_NOTE)]
-    )
 
 
 def other_states(inputs: AlignedInputs) -> Section:

@@ -11,13 +11,11 @@ import pandas as pd
 
 import backtest
 from backtest import Comparison, Result, Timing, adjusted_p_values, datasets
-from backtest.extending import Criterion, Request
-from strategies import BuyAndHold
+from backtest.extending import Request, comparison_table
 from strategies.suites.leaderboard import entries
 from strategies.suites.leaderboard.entries import Entries, Paper
-from strategies.suites.shared import timed
+from strategies.suites.shared import HOLD, timed, unsuspected, with_benchmark
 
-HOLD = "buy and hold"
 NET, FREE = "with costs", "no costs"
 BEFORE, AFTER = "before", "after"
 RISK_AVERSION = 3.0
@@ -25,7 +23,7 @@ RISK_AVERSION = 3.0
 
 @dataclass(frozen=True)
 class Board:
-    """``net`` holds the results after costs, the highest CER first."""
+    """``net`` holds the results after costs, the strongest evidence of timing first."""
 
     net: Comparison
     papers: Mapping[str, Paper]
@@ -43,7 +41,7 @@ class Board:
         mixed = _line_up(several)
         for name in mixed.keys() & request.entries.keys():
             raise backtest.SettingsError(f"The suite already has a strategy named {name!r}.")
-        results = dict(request.compare({**_line_up(single), HOLD: BuyAndHold()}, data, **terms))
+        results = dict(request.compare(with_benchmark(_line_up(single)), data, **terms))
         terms |= {"start": results[HOLD].index[0], "benchmark": {"market": 1.0}}
         results |= backtest.compare(mixed, entries.with_bonds(data), **terms)
         papers = {
@@ -52,37 +50,30 @@ class Board:
             for paper, signals in group.items()
             for name in signals
         }
-        ranked = Comparison({name: results[name] for name in Comparison(results).ranking().index})
+        scores = comparison_table(Comparison(results), scores=["timing_p", "cer"]).frame
+        order = scores.filter(["ruined", "timing_p"]).assign(loss=-scores["cer"])
+        ranked = Comparison({name: results[name] for name in order.sort_values(list(order)).index})
         return cls(ranked, papers, entries.has_anchors(data), options["draws"], options["seed"])
 
     @cached_property
     def free(self) -> Comparison:
         return Comparison({name: _without_costs(result) for name, result in self.net.items()})
 
-    def tested(self, by: Criterion) -> pd.DataFrame:
-        """Each strategy's lead and p-values, after costs and without them."""
-        found = {
-            label: adjusted_p_values(results, by, draws=self.draws, seed=self.seed)
-            for label, results in ((NET, self.net), (FREE, self.free))
-        }
-        return pd.concat(found, axis=1)
-
-    def accuracy(self) -> pd.DataFrame:
-        """The R² of the forecasts of the market, with p-values adjusted among those."""
-        forecasts = {
-            name: result
-            for name, result in self.net.items()
-            if result.record.predictions is not None and len(result.record.market.assets) == 1
-        }
-        found = adjusted_p_values(forecasts, "r2_oos", draws=self.draws, seed=self.seed)
-        found.insert(1, "clark_west_p", Comparison(forecasts).summary()["clark_west_p"])
-        return found.sort_values("lead", ascending=False)
+    @cached_property
+    def adjusted(self) -> pd.DataFrame:
+        """The p-values of the timing and forecast tests, allowing for every entry but suspects."""
+        judged = unsuspected(self.net)
+        timing, forecast = (
+            adjusted_p_values(judged, by, draws=self.draws, seed=self.seed)["adjusted_p"]
+            for by in ("timing", "forecast")
+        )
+        return pd.DataFrame({"timing_p": timing, "forecast_p": forecast})
 
     def around_papers(self) -> pd.DataFrame:
         """Scores up to the end of each paper's sample and after it, where the run has both."""
         months, rows = self.net[HOLD].index, {}
         for name, paper in self.papers.items():
-            if paper.last is None:
+            if paper.last is None or self.net[name].suspects:
                 continue
             later = pd.Series(months > pd.Period(paper.last), months)
             if not 2 <= int(later.sum()) <= len(months) - 2:

@@ -38,6 +38,7 @@ from strategies.suites.goyal_welch import CLASSIC, classic_signals
 from strategies.suites.model_priors.backtests import PRINTED
 from strategies.suites.predictable_portfolio import groups
 from strategies.suites.sentiment_regimes.inputs import TRENDS
+from strategies.suites.shared import log_premium
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ Entries = Mapping[Paper, Mapping[str, Signal]]
 def with_predictors(data: Dataset) -> Dataset:
     """Add what Aarab, and Nagel and Xu, use besides the classic predictors."""
     added = {
-        "equity_premium": ((1 + data.returns) / (1 + data.risk_free)).apply("log"),
+        "equity_premium": log_premium(data),
         "bond_premium": data.predictors["corpr"] - data.risk_free,
     }
     return real_growth(data.join(pd.DataFrame(added), 0))

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-import math
-
 import pandas as pd
 
 from backtest import Report, Section, Suite, Table
-from backtest.extending import LEVEL, Request, charts, comparison_table, p_text, terms
-from strategies.suites.leaderboard.board import AFTER, BEFORE, FREE, HOLD, NET, Board
-from strategies.suites.leaderboard.entries import LEFT_OUT, NO_PAPER
-from strategies.suites.shared import dots_chart, suite_report
-
-_HEADINGS = {"lead": "lead", "p": "p alone", "adjusted_p": "p adjusted"}
-_P_VALUES = (
-    "P-values are one-sided, from a block bootstrap. Adjusted ones allow for having tried every "
-    "row (Romano and Wolf's step-down)."
+from backtest.extending import (
+    LEVEL,
+    Picked,
+    Request,
+    charts,
+    comparison_table,
+    terms,
+    verdict,
 )
-_HOLDING, _MEAN = "Over buy-and-hold", "Over the historical mean"
-_SCORES = ("sharpe", "cer", "volatility", "max_drawdown", "turnover", "break_even_cost")
+from strategies.suites.leaderboard.board import AFTER, BEFORE, NET, Board
+from strategies.suites.leaderboard.entries import LEFT_OUT, NO_PAPER
+from strategies.suites.shared import HOLD, dots_chart, months_of, suite_report
+
+_ADJUSTED, _COSTLESS = "p adjusted", "The same, no costs"
+_P_VALUES = (
+    "P-values are one-sided, and do not depend on costs. Adjusted ones allow for having tried "
+    "every row (Romano and Wolf's step-down)."
+)
+_LEADS = {"cer_vs_benchmark": "Over buy-and-hold", "cer_gain": "Over the historical mean"}
 # A lead smaller than this is rounding.
 _TIE = 1e-12
 _CAUTIONS = (
@@ -31,58 +36,38 @@ _CAUTIONS = (
 
 def build(request: Request) -> Report:
     board = Board.of(request)
-    leads, gains = board.tested("cer"), board.tested("cer_gain").dropna(how="all")
-    accuracy, periods, hold = board.accuracy(), board.around_papers(), board.net[HOLD]
+    periods = board.around_papers()
     return suite_report(
         request,
         board.net,
-        f"Leaderboard, {hold.record.market.calendar}",
-        [*_answer(leads, gains, accuracy), *_after_the_papers(periods)],
+        f"Leaderboard, {months_of(board.net)}",
+        [*_answer(board), *_after_the_papers(periods)],
         [
-            *_ranking(leads, gains, terms(hold)),
-            _accuracy(accuracy),
+            *_ranking(board),
             _periods(periods),
             _line_up(board),
-            Section("More scores", [comparison_table(board.net, "More scores", _SCORES)], True),
+            Section("As strategies", [comparison_table(board.net, "As strategies")], True),
             charts(board.net, request.entries),
         ],
         _CAUTIONS,
     )
 
 
-def _answer(leads: pd.DataFrame, gains: pd.DataFrame, accuracy: pd.DataFrame) -> list[str]:
-    entries = leads.drop(HOLD)
-    net, free = pd.DataFrame(entries[NET]), pd.DataFrame(entries[FREE])
-    ahead, ahead_free = ((found["lead"] > _TIE).sum() for found in (net, free))
-    over_holding = "leads buy-and-hold in certainty-equivalent return (CER) after costs"
-    return [
-        _survival(net, over_holding, " a year"),
-        f"{ahead} of the {len(entries)} lead buy-and-hold after costs, and {ahead_free} without "
-        f"them. Leads that survive at {LEVEL:.0%}: {_survivors(net)} after costs, and "
-        f"{_survivors(free)} without.",
-        _survival(
-            pd.DataFrame(gains[NET]), "beats the same rule fed the historical mean", " a year"
-        ),
-        _survival(accuracy, "beats the historical mean in out-of-sample R²", ""),
-    ]
-
-
-def _survival(found: pd.DataFrame, feat: str, unit: str) -> str:
-    if not (found["lead"] > _TIE).any():
-        return f"No strategy {feat}, so there is no winner to test."
-    best = str(found["lead"].idxmax())
-    lead, alone, adjusted = (found[name][best] for name in _HEADINGS)
-    said = f'"{best}" {feat} by the most, {lead:.2%}{unit}.'
-    if math.isnan(adjusted):
-        return f"{said} The run is too short to test whether that is luck."
-    return (
-        f"{said} That {'survives' if adjusted < LEVEL else 'does not survive'} having been picked "
-        f"from {found['adjusted_p'].count()} (adjusted {p_text(adjusted)}; alone, {p_text(alone)})."
+def _answer(board: Board) -> list[str]:
+    adjusted = board.adjusted.drop(HOLD)
+    first, passed = str(adjusted.index[0]), (adjusted < LEVEL).sum()
+    net, free = (
+        (runs.summary()["cer_vs_benchmark"][adjusted.index] > _TIE).sum()
+        for runs in (board.net, board.free)
     )
-
-
-def _survivors(found: pd.DataFrame) -> str:
-    return str((found["adjusted_p"] < LEVEL).sum() or "none")
+    lead, *tests = verdict(board.net[first], Picked(len(adjusted), *adjusted.iloc[0]))
+    return [
+        f"Allowing for all {len(adjusted)} entries, {passed['timing_p'] or 'none'} passed the "
+        f"timing test at {LEVEL:.0%}, and {passed['forecast_p'] or 'none'} the forecast test. "
+        f"{net} beat buy-and-hold after costs, and {free} without them.",
+        f'"{first}" heads the board. {lead}',
+        *tests,
+    ]
 
 
 def _after_the_papers(periods: pd.DataFrame) -> list[str]:
@@ -102,40 +87,35 @@ def _after_the_papers(periods: pd.DataFrame) -> list[str]:
     return [said]
 
 
-def _ranking(leads: pd.DataFrame, gains: pd.DataFrame, terms: str) -> list[Section]:
-    def table(title: str, found: pd.DataFrame, note: str) -> Table:
-        frame = found.rename(columns=_HEADINGS, level=1)
-        return Table(title, frame, formats={"lead": "+.2%"}, default="p", note=note)
+def _ranking(board: Board) -> list[Section]:
+    free = board.free.summary()
 
-    def both(costs: str) -> pd.DataFrame:
-        return pd.DataFrame({_HOLDING: leads[costs, "lead"]}).assign(
-            **{_MEAN: gains[costs, "lead"]}
-        )
+    def table(title: str, scores: list[str], note: str) -> Table:
+        """The first score is a lead, and the last the p-value to adjust."""
+        frame = comparison_table(board.net, scores=scores).frame.dropna(how="all")
+        frame.insert(1, _COSTLESS, free[scores[0]])
+        frame[_ADJUSTED] = board.adjusted[scores[-1]]
+        formats = {_COSTLESS: "+.2%", _ADJUSTED: "p"}
+        return Table(title, frame, formats=formats, note=f"{note} {_P_VALUES}")
 
-    gain_note = "Over the same rule, at the same cost, fed the historical mean."
-    board = Section(
-        "The board",
-        [
-            table("CER over buy-and-hold, a year", leads, f"{terms} {_P_VALUES}"),
-            dots_chart("CER a year", both(FREE), both(NET), "without costs", "after them"),
-        ],
+    ranked = table(
+        "CER over buy-and-hold, a year",
+        ["cer_vs_benchmark", "cer_from_exposure", "cer_from_timing", "cer_from_costs", "timing_p"],
+        f"Ranked by the timing test. {terms(board.net[HOLD])}",
     )
+    forecasts = table(
+        "CER gain, a year",
+        ["cer_gain", "r2_oos", "forecast_p"],
+        "Over the same rule, at the same cost, fed the historical mean of the same target.",
+    )
+    costless, net = (
+        one[list(_LEADS)].rename(columns=_LEADS) for one in (free, board.net.summary())
+    )
+    dots = dots_chart("CER a year", costless, net, "without costs", "after them")
     return [
-        board,
-        Section(
-            "Over the historical mean", [table("CER gain, a year", gains, gain_note)], appendix=True
-        ),
+        Section("The board", [ranked, dots]),
+        Section("Over the historical mean", [forecasts], appendix=True),
     ]
-
-
-def _accuracy(accuracy: pd.DataFrame) -> Section:
-    note = (
-        "Forecasts of the market, each against the historical mean of its own target, simple or "
-        "log. Clark and West ask whether the predictor matters. The other two ask whether the "
-        "forecast was more accurate after paying for its own estimation, a higher bar."
-    )
-    frame = accuracy.rename(columns=_HEADINGS | {"lead": "r2_oos"})
-    return Section("Accuracy", [Table("Accuracy", frame, default="p", note=note)], appendix=True)
 
 
 def _periods(periods: pd.DataFrame) -> Section:

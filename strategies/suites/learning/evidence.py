@@ -16,7 +16,6 @@ from backtest import (
     DataError,
     Dataset,
     Report,
-    Result,
     Section,
     Signal,
     Table,
@@ -25,14 +24,10 @@ from backtest import (
 )
 from backtest.extending import (
     Request,
-    charts,
-    comparison_table,
-    costs,
+    best_of,
     described,
     is_goyal_welch,
-    p_text,
     path_of,
-    style,
     tables_in,
     track,
 )
@@ -41,8 +36,17 @@ from signals.economies import ConstantPremium, FadingMemory
 from signals.features.experience import real_growth
 from signals.learning.premium import ObjectivePremium
 from signals.learning.regressions import belief_regressions, regressions_table
-from strategies import BuyAndHold, MeanVariance
-from strategies.suites.shared import suite_report, timed
+from strategies import MeanVariance
+from strategies.suites.shared import (
+    RIVAL_SCORES,
+    as_strategies,
+    draw_lines,
+    forecast_verdict,
+    months_of,
+    suite_report,
+    timed,
+    with_benchmark,
+)
 
 _COLUMNS = {"payout growth": "payout_growth", "returns": "real_return"}
 _GAINS = (0.005, 0.01, 0.018, 0.03, 0.05, 0.1)
@@ -54,7 +58,6 @@ _STARTS: dict[str, dict[str, Any]] = {
     "flat prior": {"start": "flat", "min_periods": 0},
     "first value": {"start": "first", "min_periods": 0},
 }
-_SCORES = ["r2_oos", "clark_west_p", "cer_gain"]
 _SURVEYS = ("expected", "long_term")
 # The signs that Nagel and Xu report.
 _PUBLISHED = {
@@ -76,6 +79,7 @@ def findings(request: Request) -> Report:
         name: _experienced(column, options["gain"], earlier) for name, column in _COLUMNS.items()
     }
     fits = _regressions(data, features, horizon=3, draws=options["draws"], seed=options["seed"])
+    beliefs = {name: 12 * feature.series(data) for name, feature in features.items()}
     in_sample: list[Table | Chart] = [
         _beside_published(
             "The next quarter's excess return on experienced growth",
@@ -85,28 +89,27 @@ def findings(request: Request) -> Report:
             f"{(earlier or data).calendar.period(0)} and use dividends per share. Only the signs "
             "of their slopes were at hand.",
         ),
-        Chart("Experienced real growth, a year", partial(_draw_beliefs, features, data)),
+        Chart("Experienced real growth, a year", partial(draw_lines, beliefs)),
     ]
     if options["survey"] is not None:
         in_sample.append(_survey_table(data, features, options["survey"]))
 
     line_up = timed(_signals(features, options["gain"]))
-    comparison = request.compare({**line_up, "buy and hold": BuyAndHold()}, data, **settings)
-    summary, first = comparison.summary(), comparison["payout growth"]
+    comparison = request.compare(with_benchmark(line_up), data, **settings)
     sections = [
         Section("In sample", in_sample),
-        Section("Out of sample", [comparison_table(comparison, "As strategies")]),
-        charts(comparison, request.entries),
+        *as_strategies(request, comparison),
         Section("Sensitivity", _sensitivity(data, earlier, features, settings), appendix=True),
     ]
     negative = (fits["coefficient"] < 0).sum()
-    accurate = (summary.loc[list(features), "r2_oos"] > 0).sum()
+    accurate = (comparison.summary().loc[list(features), "r2_oos"] > 0).sum()
     answer = [
         f"In sample, {_HOW_MANY[negative]} of experienced growth had the negative slope that "
         f"theory predicts. Out of sample, {_HOW_MANY[accurate]} beat the historical mean.",
-        *(_verdict(name, fits.loc[name].iloc[0], comparison[name]) for name in features),
+        *(f"Experienced {forecast_verdict(comparison, name)}" for name in features),
+        *best_of(comparison),
     ]
-    title = f"Learning from experience, {first.record.market.calendar}"
+    title = f"Learning from experience, {months_of(comparison)}"
     return suite_report(request, comparison, title, answer, sections)
 
 
@@ -146,16 +149,6 @@ def _signals(features: Features, gain: float) -> dict[str, Signal]:
     return signals
 
 
-def _verdict(name: str, fit: Any, result: Result) -> str:
-    scores = result.summary()
-    return (
-        f"Experienced {name}: the slope is {fit['coefficient']:+.2f} (Newey-West t = "
-        f"{fit['newey_west_t']:.2f}), the out-of-sample R² {scores['r2_oos']:+.2%} (Clark-West "
-        f"{p_text(scores['clark_west_p'])}) and the CER gain {scores['cer_gain']:+.2%} a year, "
-        f"{costs(result)}."
-    )
-
-
 def _regressions(data: Dataset, features: Features, **settings: Any) -> pd.DataFrame:
     fits = {name: belief_regressions(data, one, **settings) for name, one in features.items()}
     return pd.concat(fits, names=["experienced"])
@@ -184,7 +177,7 @@ def _sensitivity(
     def row(feature: ExperiencedGrowth) -> dict[Any, float]:
         fit = belief_regressions(data, feature, horizon=3, draws=0).iloc[0]
         result = backtest.run(Timing(Regression(feature), MeanVariance()), data, **settings)
-        return {**fit[["coefficient", "newey_west_t"]], **result.summary()[_SCORES].to_dict()}
+        return {**fit[["coefficient", "newey_west_t"]], **result.summary()[RIVAL_SCORES].to_dict()}
 
     def table(setting: str, variants: dict[tuple[str, Any], ExperiencedGrowth], note: str) -> Table:
         rows = {key: row(variants[key]) for key in track(variants, f"By {setting}")}
@@ -211,12 +204,3 @@ def _sensitivity(
             "estimated slope for decades.",
         ),
     ]
-
-
-def _draw_beliefs(features: Features, data: Dataset, axes: Any) -> None:
-    for name, feature in features.items():
-        beliefs = 12 * feature.series(data).to_numpy()
-        axes.plot(style.years(data.calendar.index), beliefs, label=name)
-    style.time_axis(axes)
-    style.percent_axis(axes)
-    style.legend(axes)

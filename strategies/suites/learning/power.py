@@ -29,8 +29,8 @@ def findings(samples: int, seed: int) -> Report:
     )
     found, alarms = true.summary().loc[_MAIN], null.summary().loc[_MAIN]
     answer = (
-        "Were fading memory the truth, a regression on experienced payout growth would be "
-        f"significant out of sample in {found['detected']:.0%} of 90-year histories "
+        "Were fading memory the truth, a regression on experienced payout growth would pass "
+        f"the forecast test in {found['detected']:.0%} of 90-year histories "
         f"({alarms['detected']:.0%} with nothing to find), and capture {found['gain_share']:.0%} "
         "of what an all-knowing investor gains on the historical mean."
     )

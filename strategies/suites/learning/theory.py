@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import Report, Section, Table
-from backtest.extending import Floats
+from backtest.extending import Floats, coefficients_of
 from signals.economies import ConstantPremium, FadingMemory
 from signals.learning.regressions import belief_regressions, regressions_table
 
@@ -98,7 +98,7 @@ def _mean(estimates: list[float]) -> Estimate:
 
 
 def _slope(x: Floats, y: Floats) -> float:
-    return float(np.polyfit(x, y, 1)[0])
+    return float(coefficients_of(np.vander(x, 2), y)[0])
 
 
 def _r2(economy: ConstantPremium, years: int, random: np.random.Generator) -> float:

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from backtest import Chart, Result, Section
-from backtest.extending import style
+from backtest.extending import squared_errors
 from signals.bayesian.views import density_chart, path_chart
 from strategies.suites.model_priors.backtests import EMPIRICAL, PriorBacktests
+from strategies.suites.shared import draw_lines
 
 Item = TypeVar("Item")
 
@@ -58,17 +59,11 @@ def _restricted(by_prior: Mapping[str, Item]) -> dict[str, Item]:
 
 
 def _errors_and_forecasts(results: Mapping[str, Result], grid: Any) -> None:
-    from backtest.extending import squared_errors
-
     squared_errors(results, grid[0])
     _lines(results, "forecasts", "Log excess return", grid[1], legend=False)
 
 
 def _lines(results: Mapping[str, Result], series: str, label: str, axes: Any, legend: bool) -> None:
-    for name, result in results.items():
-        axes.plot(style.years(result.index), getattr(result, series), label=name)
+    lines = {name: getattr(result, series) for name, result in results.items()}
+    draw_lines(lines, axes, legend=legend)
     axes.set_ylabel(label)
-    style.percent_axis(axes)
-    style.time_axis(axes)
-    if legend:
-        style.legend(axes)

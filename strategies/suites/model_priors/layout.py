@@ -8,9 +8,15 @@ from typing import Any
 import pandas as pd
 
 from backtest import Result, Table
+from backtest.extending import NOMINAL
 from strategies.suites.model_priors import published
 
-OURS, PUBLISHED, DIFFERENCE, LEVEL = "ours", "published", "difference", "published p below"
+OURS, PUBLISHED, DIFFERENCE, LEVEL = (
+    "ours",
+    "published",
+    "difference",
+    "published p below (nominal)",
+)
 Key = tuple[str, Any]
 
 
@@ -46,8 +52,11 @@ def beside_published(
         if score == "r2_oos" and "clark_west_p" in frame.index:
             rows[*key, "clark_west_p"] = [*frame.loc["clark_west_p"], ""]
             rows[*key, LEVEL] = [*published.levels(printed[key]), ""]
+            rows[*key, "forecast_p"] = [*frame.loc["forecast_p"], ""]
     index = pd.MultiIndex.from_tuples(list(rows), names=["returns", stub, None])
     table = pd.DataFrame(list(rows.values()), index, [*own.index, "best"])
+    if LEVEL in index.get_level_values(-1):
+        note = f"{note} {NOMINAL} Each forecast p takes its cell alone.".strip()
     return Table(title, table, formats={LEVEL: ".2f"}, note=note)
 
 

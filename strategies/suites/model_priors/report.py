@@ -7,8 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from backtest import Report, Section, Table
-from backtest.extending import LEVEL, Request, comparison_table, require_choice, track
-from strategies import BuyAndHold
+from backtest.extending import Request, best_of, require_choice, track
 from strategies.suites.model_priors import published, tables
 from strategies.suites.model_priors.backtests import (
     ECONOMIES,
@@ -22,7 +21,13 @@ from strategies.suites.model_priors.backtests import (
 from strategies.suites.model_priors.estimates import table_1
 from strategies.suites.model_priors.figures import figures
 from strategies.suites.model_priors.layout import DIFFERENCE, OURS, PUBLISHED, numbers, scores
-from strategies.suites.shared import stand_in, suite_report
+from strategies.suites.shared import (
+    as_strategies,
+    forecast_verdict,
+    stand_in,
+    suite_report,
+    with_benchmark,
+)
 
 _TABLES: dict[str, Callable[[PriorBacktests], Section]] = {
     "1": table_1, "2": tables.table_2, "3": tables.table_3, "4": tables.table_4,
@@ -36,12 +41,8 @@ def build(request: Request) -> Report:
     backtests, real_time = PriorBacktests(request), PriorBacktests(request, "published")
     monthly = backtests.data("monthly")
     line_up = {name: investor(signal) for name, signal in backtests.signals(monthly).items()}
-    comparison = request.compare(
-        {**line_up, "buy and hold": BuyAndHold()},
-        monthly,
-        start="1947",
-        cost=request.options["cost"],
-    )
+    cost = request.options["cost"]
+    comparison = request.compare(with_benchmark(line_up), monthly, start="1947", cost=cost)
     steps = [step for number, step in _TABLES.items() if number in chosen]
     if backtests.printed and {"1", "2"} <= chosen:
         steps.insert(2, tables.solved_table_2)
@@ -58,11 +59,16 @@ def build(request: Request) -> Report:
         request,
         comparison,
         f"Priors from asset-pricing models, 1947 to {monthly.calendar.index[-1].year}",
-        [*_answer(backtests), _in_real_time(real_time)],
+        [
+            *_answer(backtests),
+            _in_real_time(real_time),
+            "As monthly strategies:",
+            *best_of(comparison),
+        ],
         [
             *sections,
             tables.in_real_time(backtests, real_time),
-            Section("As monthly strategies", [comparison_table(comparison, "As strategies")]),
+            *as_strategies(request, comparison),
             Section("Where and why the figures part", _gaps(backtests, main)),
         ],
         stand_in(request, VINTAGE),
@@ -87,18 +93,16 @@ def _answer(backtests: PriorBacktests) -> list[str]:
     monthly = scores(backtests.results(backtests.data("monthly"))).T["r2_oos"]
     r2, models = whole["r2_oos"], list(ECONOMIES)
     best = str(r2[models].idxmax())
-    significant = ((late["clark_west_p"] < LEVEL) & (late["r2_oos"] > 0))[models].sum()
     return [
         f"{(r2[models] > r2[POSITIVE]).sum()} of the 3 model priors forecast annual returns better "
         f"than a plain nonnegative premium, whose out-of-sample R² is {r2[POSITIVE]:+.2f}%: habit "
         f"formation (HF) has {r2['HF']:+.2f}%, long-run risk (LRR) {r2['LRR']:+.2f}% and prospect "
         f"theory (PT) {r2['PT']:+.2f}%.",
-        f"The best of them, {best}, is worth "
+        f"The best of them is {forecast_verdict(annual, best)} It is worth "
         f"{whole['cer_gain'][best]:+.2f}% a year in certainty-equivalent return over the "
         "historical mean, before costs.",
         f"Without the restriction its R² is {free[best]:+.2f}%. With it, in 1983-2018, it is "
-        f"{late['r2_oos'][best]:+.2f}%, and {significant or 'none'} of the 3 beat the historical "
-        f"mean significantly at {LEVEL:.0%}. On monthly returns the best model prior has "
+        f"{late['r2_oos'][best]:+.2f}%. On monthly returns the best model prior has "
         f"{monthly[models].max():+.2f}% and the restriction alone {monthly[POSITIVE]:+.2f}%.",
     ]
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 import backtest
 from backtest import Chart, Dataset, Result, Table, Timing
-from backtest.extending import NO_BREAK_EVEN, beside, style, timing_measures
+from backtest.extending import beside, style, timing_measures
 from signals import MPP
 from signals.portfolio.fitting import Normalize
 from strategies import MertonTiming
@@ -28,6 +28,7 @@ _SIGNALS = {
     YEARS: MPP(ANNUAL, window=20),
     MIXED: MPP(ANNUAL, horizon=12, overlapping=False),
 }
+_HEADINGS = timing_measures.REGRESSION | timing_measures.CALLS | timing_measures.PROFIT
 _IN_PERCENT = ["passive_mean", "passive_sd", "active_mean", "active_sd", "cost_per_switch"]
 
 
@@ -45,7 +46,9 @@ def runs(groups: Mapping[str, Dataset], start: str, normalize: Normalize) -> Run
 
 def measures(found: Runs) -> pd.DataFrame:
     rows = {key: result.timing_measures() for key, result in found.items()}
-    return pd.DataFrame(rows).T.rename_axis(["horizon", "group", "portfolio"])
+    measured = pd.DataFrame(rows).T.rename_axis(["horizon", "group", "portfolio"])
+    measured.loc[[bool(result.suspects) for result in found.values()], "slope_p"] = float("nan")
+    return measured
 
 
 def chapter_tables(measured: pd.DataFrame) -> list[Table]:
@@ -57,18 +60,15 @@ def chapter_tables(measured: pd.DataFrame) -> list[Table]:
 
 def short_table(title: str, measured: pd.DataFrame) -> Table:
     """One or two figures from each of the three measures."""
-    headings = timing_measures.REGRESSION | timing_measures.CALLS | timing_measures.PROFIT
-    wanted = ["slope_z", "p1_plus_p2", "hm_p", "passive_wealth", "active_wealth", "break_even_cost"]
-    frame = measured[wanted].set_axis([headings[name][0] for name in wanted], axis=1)
-    return Table(
-        title, frame, formats=dict(headings.values()), note=f"Before costs. {NO_BREAK_EVEN}"
-    )
+    wanted = ["slope_z", "slope_p", "p1_plus_p2", "passive_wealth", "active_wealth", "switches"]
+    frame = measured[wanted].set_axis([_HEADINGS[name][0] for name in wanted], axis=1)
+    note = "Before costs. Slope p is the timing test of the forecast, and takes its row alone."
+    return Table(title, frame, formats=dict(_HEADINGS.values()), note=note)
 
 
 def timings_table(filed: pd.DataFrame, real_time: pd.DataFrame) -> Table:
     """The monthly forecasts' z and wealth, with dividends as filed and as published."""
-    headings = timing_measures.REGRESSION | timing_measures.PROFIT
-    names = {name: headings[name][0] for name in ("slope_z", "passive_wealth", "active_wealth")}
+    names = {name: _HEADINGS[name][0] for name in ("slope_z", "passive_wealth", "active_wealth")}
     frames = (one.loc[[MONTHS], list(names)].rename(columns=names) for one in (filed, real_time))
     note = "Monthly forecasts, 1967 to 1993, before costs. A ruined portfolio ends with 0."
     return Table(TITLE, both_timings(*frames).droplevel(0), default=".2f", note=note)
@@ -92,9 +92,8 @@ def beside_published(measured: pd.DataFrame) -> Table:
             "the two portfolios it traded, so both are shown. A ruined portfolio ends with 0."
         ),
     )
-    headings = timing_measures.REGRESSION | timing_measures.PROFIT
     return replace(
-        table, frame=table.frame.rename({key: text for key, (text, _) in headings.items()})
+        table, frame=table.frame.rename({key: text for key, (text, _) in _HEADINGS.items()})
     )
 
 

@@ -7,9 +7,15 @@ from dataclasses import replace
 import pandas as pd
 
 from backtest import Chart, Comparison, Dataset, Report, Section, Suite, Table, Timing
-from backtest.extending import LEVEL, Request, comparison_table, require_choice, require_count
+from backtest.extending import (
+    LEVEL,
+    Request,
+    best_of,
+    require_choice,
+    require_count,
+)
 from signals import MPP, Regression
-from signals.portfolio.study import MOST, significance_table
+from signals.portfolio.study import MOST
 from strategies import EqualWeight, MeanVariance, MertonTiming, MinimumVariance
 from strategies.suites.predictable_portfolio import in_sample, out_of_sample, two_assets
 from strategies.suites.predictable_portfolio.groups import (
@@ -22,7 +28,7 @@ from strategies.suites.predictable_portfolio.groups import (
 )
 from strategies.suites.predictable_portfolio.out_of_sample import FREE, LONG_ONLY, MONTHS, Runs
 from strategies.suites.real_time import real_time_section
-from strategies.suites.shared import suite_report
+from strategies.suites.shared import as_strategies, months_of, suite_report
 
 _CAUTIONS = [
     "The assets are stand-ins for the chapter's CRSP portfolios: French's size deciles, his 12 "
@@ -49,7 +55,7 @@ def build(request: Request) -> Report:
     scaled = out_of_sample.measures(out_of_sample.runs(chapter, FIRST_FORECAST, "gross"))
     ends = ", ".join(f"{name} {data.calendar.index[-1]}" for name, data in latest.items())
     in_chapter = [
-        significance_table("The maximal R² against luck", tests),
+        in_sample.luck_table("The maximal R² against luck", tests),
         *in_sample.beside_published(studies),
     ]
     rolling: list[str | Table | Chart] = [
@@ -76,24 +82,28 @@ def build(request: Request) -> Report:
         f"The data end: {ends}.",
         out_of_sample.short_table("Out of sample from 1994", measured_since),
         out_of_sample.wealth_chart("Wealth from 1994", since),
-        significance_table(
+        in_sample.luck_table(
             "The maximal R² from 1947 to the end",
             in_sample.significance(in_sample.studies(latest), draws),
         ),
     ]
-    first = next(iter(comparison.values()))
-    line_up = f"{group} strategies after costs, {first.record.market.calendar}"
+    line_up = f"{group} strategies after costs, {months_of(comparison)}"
     return suite_report(
         request,
         comparison,
         "The maximally predictable portfolio",
-        [*_answer(tests, traded, measured, measured_since), _in_real_time(real_time)],
+        [
+            *_answer(tests, traded, measured, measured_since),
+            _in_real_time(real_time),
+            f"{line_up}:",
+            *best_of(comparison),
+        ],
         [
             Section("In sample, 1947 to 1993", in_chapter),
             Section("Out of sample, 1967 to 1993", rolling),
             real_time_section(out_of_sample.timings_table(measured, real_time)),
             Section("Since the chapter", later),
-            Section("As strategies", [comparison_table(comparison, line_up)]),
+            *as_strategies(request, comparison, line_up),
             Section("Out of sample in full, 1967 to 1993", in_full, appendix=True),
             in_sample.null_section(draws),
             replace(two_assets.section(), appendix=True),
@@ -128,11 +138,11 @@ def _answer(
     answer = [
         f"Timing the long-only portfolio beat holding it in {_wins(held)} of the 3 groups of "
         f"assets in the chapter's years, 1967 to 1993, and in {_wins(later)} since, before costs.",
-        f"Its monthly forecasts beat the naive one significantly in {_significant(held)} of them "
-        f"then, and in {_significant(later)} since.",
+        f"Allowing for the {len(then)} forecasts tried, its monthly ones anticipated returns in "
+        f"{_significant(then)} of the groups then, and in {_significant(since)} since.",
         f"In sample, 1947 to 1993, the best portfolio's monthly R² is {monthly['r2'].min():.1%} to "
-        f"{monthly['r2'].max():.1%}, more than luck explains in "
-        f"{(monthly['p_value'] < LEVEL).sum()} of the 3 groups.",
+        f"{monthly['r2'].max():.1%}. Independent Gaussian returns would give "
+        f"{monthly['null_mean'].min():.1%} to {monthly['null_mean'].max():.1%} on average.",
     ]
     failures = [_failure(group, traded, then) for group in GROUPS]
     if any(failures):
@@ -148,7 +158,7 @@ def _in_real_time(measured: pd.DataFrame) -> str:
     return (
         "The figures to 1993 date dividends as filed, like the literature. In real time, timing "
         f"the long-only portfolio beat holding it in {_wins(held)} of the 3 groups, and its "
-        f"forecasts beat the naive one significantly in {_significant(held)}."
+        f"forecasts anticipated returns in {_significant(measured)}."
     )
 
 
@@ -162,7 +172,9 @@ def _wins(measured: pd.DataFrame) -> str:
 
 
 def _significant(measured: pd.DataFrame) -> str:
-    return str((measured["slope_p"] < LEVEL).sum() or "none")
+    """How many monthly long-only forecasts pass, by Bonferroni's bound over every row."""
+    held = _part(measured, horizon=MONTHS, portfolio=LONG_ONLY)
+    return str((held["slope_p"] < LEVEL / len(measured)).sum() or "none")
 
 
 def _failure(group: str, traded: Runs, measured: pd.DataFrame) -> str:

@@ -5,30 +5,37 @@ from __future__ import annotations
 import pandas as pd
 
 from backtest import Comparison, Report, Section, Suite
-from backtest.extending import LEVEL, Request, charts, costs, p_text
-from strategies import BuyAndHold
+from backtest.extending import Request, best_of, costs
 from strategies.suites.sentiment_regimes import in_sample, out_of_sample, published, regimes
 from strategies.suites.sentiment_regimes.inputs import SHIFT, VINTAGE, SentimentInputs
-from strategies.suites.shared import other_months, stand_in, suite_report, timed
-from strategies.suites.states import economic_value
+from strategies.suites.shared import (
+    as_strategies,
+    forecast_verdict,
+    months_of,
+    other_months,
+    stand_in,
+    suite_report,
+    timed,
+    with_benchmark,
+)
+from strategies.suites.states import INVESTOR
 
 
 def build(request: Request) -> Report:
     inputs = SentimentInputs.of(request)
-    strategies = {**timed(inputs.design.line_up()), "buy and hold": BuyAndHold()}
+    strategies = with_benchmark(timed(inputs.design.line_up()))
     comparison = request.compare(strategies, inputs.data, **inputs.settings)
     variants = out_of_sample.variant_scores(inputs, comparison)
     return suite_report(
         request,
         comparison,
-        f"Sentiment regimes, {comparison[SHIFT].record.market.calendar}",
-        _answer(comparison, variants),
+        f"Sentiment regimes, {months_of(comparison)}",
+        [*_answer(comparison, variants), *best_of(comparison)],
         [
             out_of_sample.accuracy(inputs, comparison),
-            economic_value(comparison),
+            *as_strategies(request, comparison, "Economic value"),
             *out_of_sample.variant_sections(variants),
             out_of_sample.fixed_coefficients(inputs, comparison),
-            charts(comparison, request.entries),
             regimes.section(inputs, comparison[SHIFT]),
             in_sample.section(inputs),
             Section("Data substitutions", inputs.substitutions),
@@ -41,6 +48,7 @@ def build(request: Request) -> Report:
             "FRED-MD and the sentiment proxies are revised series. Publication lags are applied, "
             "but the first releases of these figures were different.",
         ],
+        INVESTOR,
     )
 
 
@@ -59,15 +67,12 @@ def _answer(comparison: Comparison, variants: pd.DataFrame) -> list[str]:
             f"{real_time[index, 'low']:+.2f}% when it is low"
         )
 
-    better = shift["r2_oos"] > 0 and shift["clark_west_p"] < LEVEL
     return [
-        f"In real time, shifting between the two indices is {'' if better else 'not '}"
-        "significantly more accurate than the historical mean. Its out-of-sample R² is "
-        f"{shift['r2_oos']:+.2%} (Clark-West {p_text(shift['clark_west_p'])}), where the paper "
-        f"reports {published.SHIFT_R2:.2f}%.",
+        f"The paper reports an out-of-sample R² of {published.SHIFT_R2:.2f}% for shifting between "
+        f"the two indices. Ours, in real time, is {forecast_verdict(comparison, SHIFT)}",
         f"That is with a fit per regime; pooled fits have an R² of {pooled:+.2%} and a single "
         f"slope {spliced:+.2%}. Its CER gain is {shift['cer_gain']:+.2%} a year, "
-        f"{costs(comparison[SHIFT])} (one-sided {p_text(shift['cer_gain_p'])}).",
+        f"{costs(comparison[SHIFT])}.",
         f"Sentiment is high before {high.sum()} of the {len(high)} months. Pooled, the "
         f"fundamental index has an R² of {by_regime('fundamental')}; the non-fundamental index "
         f"{by_regime('non-fundamental')}.",

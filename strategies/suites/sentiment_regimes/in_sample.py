@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -20,12 +20,13 @@ from strategies.suites.sentiment_regimes.inputs import (
     full_sample_indices,
     group_components,
 )
-from strategies.suites.states import draw_shaded, recessions
+from strategies.suites.states import recessions, shaded_panels, standardised
 
 _SAMPLES: dict[Any, str] = {"all": "all", **STATES}
 _NOTE = (
     f"{HINDSIGHT} Slopes are in percent a month per standard deviation, with Newey-West t-ratios "
-    "and two-sided wild-bootstrap p-values that take the indices as given. R² is in percent."
+    "and two-sided wild-bootstrap p-values. Those take the indices as given, though their weights "
+    "saw these returns, so they are no evidence of skill. R² is in percent."
 )
 
 
@@ -48,12 +49,7 @@ def section(inputs: SentimentInputs) -> Section:
         pattern,
         _table("The two indices (Table 3C)", figures),
     ]
-    tables: tuple[Callable[[SentimentInputs], Table], ...] = (
-        _members,
-        _robustness,
-        _anchors,
-        _channels,
-    )
+    tables = [_members, _robustness, _anchors, _channels]
     parts += [table(inputs) for table in track(tables, "In sample")]
     return Section(
         "Predictive regressions, in sample", [*parts, *_charts(inputs, combined)], appendix=True
@@ -157,16 +153,12 @@ def _channels(inputs: SentimentInputs) -> Table:
 
 
 def _charts(inputs: SentimentInputs, fits: list[tuple[str, Fit]]) -> list[Chart]:
-    indices = (inputs.indices - inputs.indices.mean()) / inputs.indices.std()
+    indices = standardised(inputs.indices)
     fitted = dict(zip([*indices, "both"], (100 * fit.fitted for _, fit in fits), strict=True))
 
     def stacked(title: str, series: Any) -> Chart:
-        def draw(panels: Any) -> None:
-            for (name, values), axes in zip(series.items(), panels, strict=True):
-                draw_shaded({name: values}, inputs.smoothed, "High sentiment", axes)
-
-        count = len(list(series))
-        return Chart(title, draw, grid=(count, 1), height=2.0 * count, note=HINDSIGHT)
+        panels = [({name: one}, inputs.smoothed, "High sentiment") for name, one in series.items()]
+        return shaded_panels(title, panels)
 
     return [
         stacked("The full-sample indices, standardised", indices),

@@ -29,7 +29,7 @@ from signals.indices.sentiment import baker_wurgler, sentiment_proxies
 from signals.regimes.splice import Splice
 from signals.series import full_sample
 from strategies.suites.shared import at_hand, vintage
-from strategies.suites.states import with_columns, with_leak
+from strategies.suites.states import Inputs, with_columns, with_leak
 
 VINTAGE = "goyal-welch-2018"
 SHIFT = "shift, per regime"
@@ -79,7 +79,7 @@ def group_components(groups: Mapping[str, Sequence[str]]) -> list[PCA]:
 
 
 @dataclass(frozen=True)
-class SentimentInputs:
+class SentimentInputs(Inputs):
     """The suite's options and data.
 
     ``market`` is the whole Goyal-Welch file as filed, and ``real_time_market`` the same file as
@@ -92,7 +92,6 @@ class SentimentInputs:
     data: Dataset
     daily: dict[str, pd.Series[float]]
     published_index: pd.Series[float]
-    options: dict[str, Any]
 
     @classmethod
     def of(cls, request: Request) -> SentimentInputs:
@@ -107,15 +106,11 @@ class SentimentInputs:
         if at_hand("neely-results"):
             older = datasets.sentiment("neely-results").frame["sentiment_orth"].reindex(index.index)
             index = older.rename("six-proxy") if older.notna().all() else index
-        return cls(market, datasets.goyal_welch(file), macro, data, daily, index, options)
+        return cls(options, market, datasets.goyal_welch(file), macro, data, daily, index)
 
     @property
     def design(self) -> Design:
         return Design.of(self.macro.groups)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {name: self.options[name] for name in ("start", "cost")}
 
     @cached_property
     def probability(self) -> pd.Series[float]:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 import backtest
-from backtest import Comparison, Dataset, Result, Section, Signal, Table, Timing
+from backtest import Comparison, Result, Section, Table
 from backtest.extending import beside, track
 from signals import MarkovRegime
 from signals.indices.sentiment import baker_wurgler
@@ -17,7 +17,6 @@ from signals.indices.weights import weights_chart
 from signals.regimes.median import MedianCut
 from signals.series import full_sample
 from signals.valuation import FixedCoefficient, Ratio
-from strategies import MeanVariance
 from strategies.suites.real_time import line_up_section
 from strategies.suites.sentiment_regimes import published
 from strategies.suites.sentiment_regimes.inputs import (
@@ -98,20 +97,10 @@ def variant_scores(inputs: SentimentInputs, comparison: Comparison) -> pd.DataFr
     done = {signal: comparison[name] for name, signal in design.line_up().items()}
     rows = {}
     for name, variant in track({REAL_TIME: design, **variants}.items(), "Variants"):
-        signals = variant.line_up()
-        results = {
-            index: _once(inputs, signals[label], leaky, done) for index, label in _SHOWN.items()
-        }
-        rows[name] = _scores(results)
+        signals = {index: variant.line_up()[label] for index, label in _SHOWN.items()}
+        done |= {one: inputs.run(one, leaky) for one in signals.values() if one not in done}
+        rows[name] = _scores({index: done[signal] for index, signal in signals.items()})
     return pd.DataFrame(rows).T.rename_axis("variant")
-
-
-def _once(
-    inputs: SentimentInputs, signal: Signal, data: Dataset, done: dict[Signal, Result]
-) -> Result:
-    if signal not in done:
-        done[signal] = backtest.run(Timing(signal, MeanVariance()), data, **inputs.settings)
-    return done[signal]
 
 
 def _scores(results: Mapping[str, Result]) -> dict[tuple[str, str], float]:

@@ -13,8 +13,8 @@ from signals.indices.sentiment import baker_wurgler
 from signals.series import full_sample, real_time
 from strategies.suites.sentiment_regimes import published
 from strategies.suites.sentiment_regimes.inputs import STATES, SentimentInputs
-from strategies.suites.shared import at_hand
-from strategies.suites.states import draw_shaded, recessions
+from strategies.suites.shared import at_hand, log_premium
+from strategies.suites.states import recessions, shaded_panels, standardised
 
 _AVERAGE = "Average"
 
@@ -24,13 +24,9 @@ def section(inputs: SentimentInputs, shift: Result) -> Section:
     return Section("The regimes, in sample", parts, appendix=True)
 
 
-def _premium(inputs: SentimentInputs) -> pd.Series[float]:
-    growth = (1 + inputs.data.returns) / (1 + inputs.data.risk_free)
-    return pd.Series(100 * growth.apply("log"))
-
-
 def _fit(inputs: SentimentInputs) -> Table:
-    model, high, premium = fit_markov(inputs.published_index), inputs.smoothed, _premium(inputs)
+    model, high = fit_markov(inputs.published_index), inputs.smoothed
+    premium = 100 * log_premium(inputs.data)
     ours = {
         "Log-likelihood": model.log_likelihood,
         **{f"Mean sentiment when {name}": model.means[state] for state, name in STATES.items()},
@@ -60,25 +56,20 @@ def _chart(inputs: SentimentInputs, shift: Result) -> Chart:
         ({"Published index": index}, index > index.median(), "High, median cut"),
         (rebuilt, traded, "High in the backtest"),
     ]
-
-    def draw(panels: Any) -> None:
-        for panel, axes in zip(shown, panels, strict=True):
-            draw_shaded(panel[0], panel[1], panel[2], axes)
-
     note = "The first three panels use hindsight. The last shows the regimes that were traded on."
-    return Chart("Sentiment and its regimes", draw, grid=(4, 1), height=8.0, note=note)
+    return shaded_panels("Sentiment and its regimes", shown, note)
 
 
 def _summary(inputs: SentimentInputs) -> Table:
-    indices = (inputs.indices - inputs.indices.mean()) / inputs.indices.std()
-    series = {"premium, %": _premium(inputs), **{str(k): values for k, values in indices.items()}}
+    premium = 100 * log_premium(inputs.data)
+    series = {"premium, %": premium, **standardised(inputs.indices)}
     samples = {"all": inputs.smoothed >= 0} | {n: inputs.smoothed == s for s, n in STATES.items()}
     rows = {
         (name, sample): {
             "mean": values[chosen].mean(),
             "standard deviation": values[chosen].std(),
             "autocorrelation": values[chosen].corr(values.shift()),
-            "correlation with next premium": values[chosen].corr(_premium(inputs).shift(-1)),
+            "correlation with next premium": values[chosen].corr(premium.shift(-1)),
         }
         for name, values in series.items()
         for sample, chosen in samples.items()

@@ -11,6 +11,7 @@ import backtest
 from backtest import Comparison, Dataset, Result, Timing, forecast_tests
 from backtest.extending import Floats
 from signals import HistoricalMean
+from strategies.suites.shared import rival_scores
 from strategies.suites.technical_indicators.published import (
     CLARK_WEST,
     GAIN,
@@ -21,7 +22,7 @@ from strategies.suites.technical_indicators.published import (
 )
 from strategies.suites.technical_indicators.study import COST, INVESTOR, START
 
-P_VALUE = "Clark-West p"
+P_VALUE = "Clark-West p (nominal)"
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Runs:
         columns = {
             "MSFE": squared,
             **_accuracy(scores),
+            "forecast_p": rival_scores(self.accuracy)["forecast_p"],
             "Squared bias": bias,
             "Error variance": squared - bias,
             GAIN: 100 * value["cer_gain"],

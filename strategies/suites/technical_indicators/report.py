@@ -7,11 +7,24 @@ from dataclasses import replace
 import pandas as pd
 
 import backtest
-from backtest import Dataset, Report, Section, Suite, Table, adjusted_p_values, datasets
-from backtest.extending import LEVEL, Request, beside, charts, comparison_table, p_text, track
-from strategies import BuyAndHold
+from backtest import Dataset, Report, Section, Suite, Table, datasets
+from backtest.extending import (
+    NOMINAL,
+    Request,
+    beside,
+    best_of,
+    track,
+)
 from strategies.suites.real_time import changed_scores, real_time_section
-from strategies.suites.shared import stand_in, suite_report, vintage
+from strategies.suites.shared import (
+    as_strategies,
+    forecast_verdict,
+    months_of,
+    stand_in,
+    suite_report,
+    vintage,
+    with_benchmark,
+)
 from strategies.suites.technical_indicators import published, study
 from strategies.suites.technical_indicators.figures import P_VALUE, Runs
 from strategies.suites.technical_indicators.published import GAIN_AFTER_COSTS, HEADLINE, R2
@@ -30,13 +43,11 @@ def build(request: Request) -> Report:
     timings = changed_scores(overall[list(HEADLINE)], real_time_overall[list(HEADLINE)])
     printed = pd.DataFrame(published.FORECASTS, list(HEADLINE)).T
     agree = (overall[list(HEADLINE)] - printed).drop(index=_PARTS).abs().max().max() <= _LAST_DIGIT
-    first = runs.costly["DP"]
     lacking = "The file has no volume, so the six VOL rules are left out, also from the pools."
-    strategies = comparison_table(runs.costly, "As strategies")
     return suite_report(
         request,
         runs.costly,
-        f"Technical indicators and macroeconomic predictors, {first.record.market.calendar}",
+        f"Technical indicators and macroeconomic predictors, {months_of(runs.costly)}",
         [*_answer(runs, overall, cycle, agree), _in_real_time(overall, real_time_overall)],
         [
             Section(
@@ -44,8 +55,7 @@ def build(request: Request) -> Report:
             ),
             real_time_section(replace(timings, default=".2f")),
             Section("The whole table", _whole_table(overall, cycle), appendix=True),
-            Section("As strategies", [strategies], appendix=not request.entries),
-            charts(runs.costly, request.entries),
+            *as_strategies(request, runs.costly, long=True),
         ],
         stand_in(request, _AUTHORS_FILE) + [lacking] * ("volume" not in runs.data.lags),
     )
@@ -55,7 +65,7 @@ def _runs(request: Request, raw: Dataset) -> Runs:
     data = study.prepared(raw, request.options["end"])
     logs, simple = study.line_up(data, "log"), study.line_up(data, "simple")
     costly = request.compare(
-        {**simple, "buy and hold": BuyAndHold()},
+        with_benchmark(simple),
         data,
         start=study.START,
         cost=study.COST,
@@ -83,24 +93,17 @@ def _answer(runs: Runs, overall: pd.DataFrame, cycle: pd.DataFrame, agree: bool)
     economic = count([name.upper() for name in study.ECONOMIC])
     best = str(overall[R2].drop(index=_PARTS).idxmax())
     expansion, recession = (cycle[phase, R2][best] for phase in ("Expansion", "Recession"))
-    accuracy = adjusted_p_values(runs.accuracy, "clark_west")["adjusted_p"][best]
-    value = adjusted_p_values(runs.costly, "cer_gain")["adjusted_p"][best]
-    survives = "is" if value < LEVEL else "is not"
     answer = [
         f"{technical} technical indicators forecast better than the historical average, against "
         f"{economic} macroeconomic predictors.",
-        f"The most accurate regression is {best}, with an out-of-sample R² of "
-        f"{overall[R2][best]:+.2f}%: {recession:+.2f}% in recessions and {expansion:+.2f}% in "
-        f"expansions. Allowing for every forecast tried, its Clark-West test has "
-        f"{p_text(accuracy)}. Its CER gain after costs, {overall[GAIN_AFTER_COSTS][best]:+.2f}% a "
-        f"year, {survives} significant at {LEVEL:.0%} on the same terms ({p_text(value)}).",
+        f"The most accurate regression is {forecast_verdict(runs.accuracy, best)} Its R² is "
+        f"{recession:+.2f}% in recessions and {expansion:+.2f}% in expansions.",
     ]
-    if agree:
-        answer.append(
-            "Every regression, pool and principal-component forecast matches the authors' R², "
-            "Clark-West statistic and CER gains to four decimals."
-        )
-    return answer
+    matches = (
+        "Every regression, pool and principal-component forecast matches the authors' R², "
+        "Clark-West statistic and CER gains to four decimals."
+    )
+    return [*answer, *[matches] * bool(agree), *best_of(runs.costly)]
 
 
 def _beside_published(
@@ -118,7 +121,8 @@ def _beside_published(
         note=(
             "The authors' encompassing statistics are ours times sqrt((n - 1) / n), a further "
             "small-sample correction. Their wild-bootstrap p-value for the highest MSE-F, 0.03, is "
-            "not recomputed; the answer above allows for the search by a block bootstrap instead."
+            "not recomputed; the answer above allows for the search by a step-down test instead. "
+            f"The encompassing p-values are nominal. {NOMINAL}"
         ),
     )
     why = [
@@ -140,8 +144,14 @@ def _whole_table(overall: pd.DataFrame, cycle: pd.DataFrame) -> list[Table]:
     errors = "Errors are in percent a month. Turnover is a multiple of the historical average's."
     dates = "Recessions run from the NBER's peak to its trough, which were dated after the fact."
     return [
-        Table("All months", overall, formats=formats, default=".2f", note=errors),
-        Table("Over the business cycle", cycle, formats=formats, default=".2f", note=dates),
+        Table("All months", overall, formats=formats, default=".2f", note=f"{errors} {NOMINAL}"),
+        Table(
+            "Over the business cycle",
+            cycle,
+            formats=formats,
+            default=".2f",
+            note=f"{dates} {NOMINAL}",
+        ),
     ]
 
 

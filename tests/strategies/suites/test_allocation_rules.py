@@ -31,11 +31,13 @@ def test_a_cell_is_the_single_run_on_the_same_terms(report, path):
     assert report.table("Turnover a year").frame.loc[cell] == single["turnover"]
     risks = report.table("CER over buy-and-hold, by the estimate of variance").frame
     assert risks.loc["five years", "mean-variance"] == leads.loc["mean-variance", "combination"]
-    assert report.answer[0].startswith(f"{(leads > 0).sum().sum()} of the 52 ")
+    mine = report.table("As strategies").frame["cer_vs_benchmark"]["mine"]
+    ahead = (leads > 1e-12).sum().sum() + (mine > 0)
+    assert report.answer[0].startswith(f"{ahead or 'None'} of the 54 ")
 
 
 def test_a_users_strategy_is_entered(report):
-    scores = report.table("As strategies").frame["cer"]
+    scores = report.table("As strategies").frame["cer_vs_benchmark"]
     assert scores["mine"] == scores["combination + 60% mix"]
 
 

@@ -6,7 +6,7 @@ import pytest
 import backtest
 import signals
 from backtest import SettingsError, Signal, Timing, datasets
-from backtest.inference.selection import adjusted_p_values
+from backtest.extending import p_text
 from backtest.plugins.base import Plugin
 from backtest.suite import Request
 from signals import MPP, Feature, Regime, Regression
@@ -58,10 +58,11 @@ def test_every_built_in_is_entered_or_left_out_for_a_stated_reason(file, report)
     assert all(name in report.text(1000) for name in entries.LEFT_OUT)
 
 
-@pytest.mark.parametrize(("column", "cost"), [("with costs", 0.005), ("no costs", 0.0)])
+@pytest.mark.parametrize(("column", "cost"), [(0, 0.005), (1, 0.0)])
 def test_rows_equal_single_runs(file, report, column, cost):
     data, terms = datasets.goyal_welch(file), TERMS | {"cost": cost}
-    leads, gains = (report.table(title).frame[column] for title in (BOARD, "CER gain, a year"))
+    titles = BOARD, "CER gain, a year"
+    leads, gains = (report.table(title).frame.iloc[:, column] for title in titles)
     held = backtest.run(Holds(1.0), data, **terms).summary()["cer"]
     mpp = Timing(MPP(entries.groups.MONTHLY), MeanVariance())
     for name, strategy, assets in (
@@ -69,20 +70,22 @@ def test_rows_equal_single_runs(file, report, column, cost):
         ("MPP", mpp, entries.with_bonds(data)),
     ):
         alone = backtest.run(strategy, assets, **terms).summary()
-        assert leads.loc[name, "lead"] == pytest.approx(alone["cer"] - held, abs=1e-12)
-        assert gains.loc[name, "lead"] == pytest.approx(alone["cer_gain"], abs=1e-12)
+        assert leads[name] == pytest.approx(alone["cer"] - held, abs=1e-12)
+        assert gains[name] == pytest.approx(alone["cer_gain"], abs=1e-12)
 
 
 def test_p_values_allow_for_the_whole_board(file, report):
-    found = report.table(BOARD).frame["with costs"].dropna()
-    assert found["lead"].is_monotonic_decreasing
-    assert (found["p adjusted"] >= found["p alone"]).all()
-    mine = backtest.run(Holds(0.6), datasets.goyal_welch(file), **TERMS)
-    alone = adjusted_p_values({"mine": mine}, draws=200).loc["mine", "p"]
-    assert found.loc["mine", "p alone"] == pytest.approx(alone)
-    assert found.loc["mine", "p adjusted"] > alone
-    assert found.index[0] in report.answer[0]
-    assert f"does not survive having been picked from {len(found)} " in report.answer[0]
+    found = report.table(BOARD).frame.dropna(subset="timing_p")
+    assert found["timing_p"].is_monotonic_increasing
+    assert (found["p adjusted"] >= found["timing_p"] - 1e-12).all()
+    tbl = backtest.run(
+        Timing(Regression("tbl"), MeanVariance()), datasets.goyal_welch(file), **TERMS
+    )
+    assert found.loc["tbl", "timing_p"] == pytest.approx(tbl.summary()["timing_p"])
+    assert found["p adjusted"].iloc[0] > 2 * found["timing_p"].iloc[0]
+    assert "none passed the timing test" in report.answer[0]
+    assert report.answer[1].startswith(f'"{found.index[0]}" heads the board')
+    assert f"{p_text(found['p adjusted'].iloc[0])}, allowing for the 41 tried" in report.answer[2]
 
 
 def test_the_split_falls_after_the_papers_last_month(file, report):
@@ -96,18 +99,19 @@ def test_the_split_falls_after_the_papers_last_month(file, report):
     assert not {"momentum", "MPP", "fixed coefficient"} & set(found.index)
 
 
-def test_a_strategy_that_knows_the_future_wins_and_survives(file):
+def test_a_strategy_that_knows_the_future_is_reported_and_not_ranked(file):
     data = datasets.goyal_welch(file)
     rises = np.append(data.returns > data.risk_free, False)
     oracle = Calls(lambda history: float(rises[len(history)]))
     report = suite.run(file, entries={"oracle": oracle}, start=START, draws=200)
-    assert report.answer[0].startswith('"oracle" leads')
-    assert "That survives having been picked" in report.answer[0]
+    assert report.answer[0].startswith('"oracle": No verdict on skill')
+    assert "oracle" not in " ".join(report.answer[1:])
+    assert report.table(BOARD).frame.loc["oracle", ["timing_p", "p adjusted"]].isna().all()
 
 
 def test_a_short_run_says_that_it_cannot_be_tested(file):
-    report = suite.run(file, start="2009-08", draws=200)
-    assert "too short" in report.answer[0]
+    report = suite.run(file, start="2009-11", draws=200)
+    assert "too short" in " ".join(report.answer)
     assert "No paper's sample ends inside these months." in report.text()
 
 

@@ -45,7 +45,8 @@ def test_it_runs_on_a_user_s_file_with_their_survey_and_strategy(workbook):
     strategies = report.table("As strategies").frame
     assert strategies.loc["mine", "switches"] == 0
     by_gain = report.table("By gain").frame
-    assert by_gain.loc[("returns", 0.018), "r2_oos"] == strategies.loc["returns", "r2_oos"]
+    forecasts = report.table("Forecasts").frame
+    assert by_gain.loc[("returns", 0.018), "r2_oos"] == forecasts.loc["returns", "r2_oos"]
     assert by_gain["r2_oos"].is_unique
     assert report.table("Your survey").frame.loc[("returns", "forecast errors"), "periods"] == 88
     forms = report.table("Closed forms beside simulation").frame

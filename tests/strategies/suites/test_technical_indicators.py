@@ -41,7 +41,7 @@ def workbook(published_files):
     ],
 )
 def test_every_cell_of_the_table(report, workbook, title, columns):
-    ours = report.table(title).frame.drop(index=PARTS)
+    ours = report.table(title).frame.drop(index=PARTS).drop(columns="forecast_p", errors="ignore")
     assert len(ours) == 34
     np.testing.assert_allclose(ours, workbook.loc[ours.index, columns].astype(float), 0, 1e-7)
     assert "to four decimals" in report.answer[2]
