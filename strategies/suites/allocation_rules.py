@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ import backtest
 from backtest import (
     Allocation,
     Chart,
-    Comparison,
     Dataset,
     History,
     Report,
@@ -25,15 +23,7 @@ from backtest import (
     Variance,
     datasets,
 )
-from backtest.extending import (
-    Request,
-    beside,
-    best_of,
-    charts,
-    coefficients_of,
-    comparison_table,
-    track,
-)
+from backtest.extending import Request, beside, coefficients_of, track
 from signals import HistoricalMean, Regression
 from signals.features.technical import MovingAverageRule
 from signals.sum_of_parts import SumOfParts
@@ -44,14 +34,7 @@ from strategies.rules.power_utility import PowerUtility
 from strategies.rules.trading import ChangeLimit, NoTradeBand, RebalanceEvery
 from strategies.rules.volatility import VolatilityManaged, VolatilityTarget
 from strategies.suites.goyal_welch import classic_signals
-from strategies.suites.shared import (
-    HOLD,
-    dots_chart,
-    months_of,
-    skill_section,
-    suite_report,
-    with_benchmark,
-)
+from strategies.suites.shared import HOLD, dots_chart, judged_report, with_benchmark
 from strategies.suites.technical_indicators import study
 from strategies.suites.technical_indicators.figures import average_investor
 from strategies.suites.technical_indicators.published import HISTORICAL_AVERAGE
@@ -124,26 +107,12 @@ def build(request: Request) -> Report:
         dots_chart("CER over buy-and-hold, a year", free_lead, lead, "before costs", "after them"),
         Table("Turnover a year", grid(summary, "turnover"), default=".2f"),
     ]
-    shown = [name for name in comparison if name not in line_up or name.startswith(POOLED)]
-    chosen = Comparison({name: comparison[name] for name in shown})
-    best = [f"{signal} + {rule}" for signal, rule in lead.fillna(-np.inf).idxmax().items()]
-    drawn = Comparison({name: comparison[name] for name in (*request.entries, *best)})
-    strategies = comparison_table(chosen, "As strategies")
-    return suite_report(
-        request,
-        comparison,
-        f"Rules compared, {months_of(comparison)}",
-        [*best_of(comparison), _by_rule(lead)],
-        [
-            Section("Rules by forecasts", parts),
-            Section("As strategies", [strategies], appendix=not request.entries),
-            Section("Estimates of risk", [_variances(by_signal[POOLED], by_rule, data, terms)]),
-            Section("Beside published figures", _beside_published(data)),
-            replace(charts(drawn, request.entries), title="Each forecast with its best rule"),
-            Section("Every pair", [comparison_table(comparison, "Every pair")], True),
-            skill_section(comparison),
-        ],
-    )
+    sections = [
+        Section("Rules by forecasts", parts),
+        Section("Estimates of risk", [_variances(by_signal[POOLED], by_rule, data, terms)]),
+        Section("Beside published figures", _beside_published(data)),
+    ]
+    return judged_report(request, comparison, "Rules compared", [_by_rule(lead)], sections)
 
 
 def _by_rule(lead: pd.DataFrame) -> str:

@@ -6,23 +6,16 @@ import pandas as pd
 
 import backtest
 from backtest import Comparison, Dataset, Report, Section, Signal, Suite, Table, datasets
-from backtest.extending import (
-    Request,
-    beside,
-    best_of,
-    costs,
-)
+from backtest.extending import Request, beside, costs
 from signals import Combination, Regression
 from signals.classic import CLASSIC
 from strategies.suites.real_time import line_up_section
 from strategies.suites.shared import (
     HOLD,
-    as_strategies,
     forecast_verdict,
-    months_of,
+    judged_report,
     passing_forecasts,
     rival_scores,
-    suite_report,
     timed,
     with_benchmark,
 )
@@ -65,18 +58,13 @@ def build(request: Request) -> Report:
         note="Restricted: a slope with the wrong sign, or a negative forecast, is set to zero. "
         "Each p-value takes its forecast alone; the tests of skill allow for all.",
     )
-    return suite_report(
-        request,
-        comparison,
-        f"The classic predictors, {months_of(comparison)}",
-        [*_answer(comparison, own, limited), _in_real_time(real_time.summary())],
-        [
-            Section("Accuracy and value", [accuracy]),
-            line_up_section(comparison, real_time),
-            Section("Beside the published figures", [_beside_published(data)]),
-            *as_strategies(request, comparison, long=True),
-        ],
-    )
+    sections = [
+        Section("Accuracy and value", [accuracy]),
+        line_up_section(comparison, real_time),
+        Section("Beside the published figures", [_beside_published(data)]),
+    ]
+    answer = [*_answer(comparison, own, limited), _in_real_time(real_time.summary())]
+    return judged_report(request, comparison, "The classic predictors", answer, sections)
 
 
 def _answer(comparison: Comparison, free: pd.DataFrame, restricted: pd.DataFrame) -> list[str]:
@@ -86,7 +74,6 @@ def _answer(comparison: Comparison, free: pd.DataFrame, restricted: pd.DataFrame
         f"{limited} with Campbell and Thompson's restrictions. {passing_forecasts(comparison)}",
         f"The mean of their forecasts is {forecast_verdict(comparison, 'combination')} Its CER "
         f"gain is {free['cer_gain']['combination']:+.2%} a year, {costs(comparison[HOLD])}.",
-        *best_of(comparison),
     ]
 
 

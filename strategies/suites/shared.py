@@ -13,6 +13,7 @@ from backtest import Chart, Comparison, Dataset, Report, Result, Section, Signal
 from backtest.extending import (
     LEVEL,
     Request,
+    best_of,
     charts,
     comparison_cautions,
     comparison_settings,
@@ -28,6 +29,7 @@ from strategies import BuyAndHold, MeanVariance
 
 HOLD = "buy and hold"
 RIVAL_SCORES = ["r2_oos", "forecast_p", "cer_gain"]
+_MOST_ROWS_IN_A_TERMINAL = 20
 _FURTHER_SCORES = ("cer", "volatility", "max_drawdown", "break_even_cost")
 
 
@@ -69,36 +71,17 @@ def rival_scores(comparison: Comparison) -> pd.DataFrame:
 def forecast_verdict(runs: Mapping[str, Result], name: str) -> str:
     """What the verdict says of one run's forecasts, allowing for all the runs."""
     if runs[name].suspects:
-        return f'"{name}" looks leaked, so its forecasts are not judged.'
-    return f'"{name}": {verdict(runs[name], picked_from(unsuspected(runs))[name])[-1]}'
+        return f'"{name}". It looks leaked, so its forecasts are not judged.'
+    return f'"{name}". {verdict(runs[name], picked_from(unsuspected(runs))[name])[-1]}'
 
 
 def passing_forecasts(runs: Mapping[str, Result]) -> str:
-    """Which forecasts anticipated returns, allowing for all the runs."""
+    """Which forecasts pass the verdict's test, allowing for all the runs."""
     judged = unsuspected(runs)
     picks = picked_from(judged) if judged else {}
     p_values = pd.Series({name: one.forecast_p for name, one in picks.items()}, dtype=float)
     passed = ", ".join(f'"{name}"' for name in p_values.index[p_values < LEVEL])
-    return (
-        f"Allowing for all {p_values.count()} forecasts tested, those that anticipated returns at "
-        f"{LEVEL:.0%} are: {passed or 'none'}."
-    )
-
-
-def as_strategies(
-    request: Request, comparison: Comparison, title: str = "As strategies", *, long: bool = False
-) -> list[Section]:
-    """The main table, the tests of skill and the charts.
-
-    A ``long`` table stays out of the terminal unless the user has entered a strategy.
-    """
-    main = Section(title, [comparison_table(comparison, title)], long and not request.entries)
-    return [main, skill_section(comparison), charts(comparison, request.entries)]
-
-
-def skill_section(comparison: Comparison) -> Section:
-    further = comparison_table(comparison, "Further scores", _FURTHER_SCORES)
-    return Section("Tests of skill", [*skill_tables(comparison), further], appendix=True)
+    return f"Allowing for the {len(judged)} tried, {passed or 'none'} passed the forecast test."
 
 
 def stand_in(request: Request, wanted: str) -> list[str]:
@@ -145,6 +128,32 @@ def suite_report(
     # An answer that comes from best_of names the suspects too.
     said = list(dict.fromkeys([*suspects, *answer, *entered]))
     return Report(title, said, [*sections, closing], [*cautions, *own])
+
+
+def judged_report(
+    request: Request,
+    comparison: Comparison,
+    subject: str,
+    answer: Sequence[str],
+    sections: Sequence[Section],
+    cautions: Iterable[str] = (),
+    settings: Mapping[str, str] | None = None,
+    *,
+    table: str = "As strategies",
+) -> Report:
+    """A ``suite_report`` with the verdict on the line-up, its main ``table``, tests and charts."""
+    lead, *tests = best_of(unsuspected(comparison) or comparison)
+    further = comparison_table(comparison, "Further scores", _FURTHER_SCORES)
+    hidden = len(comparison) > _MOST_ROWS_IN_A_TERMINAL and not request.entries
+    parts = [
+        *sections,
+        Section(table, [comparison_table(comparison, table)], appendix=hidden),
+        charts(comparison, request.entries),
+        Section("Tests of skill", [*skill_tables(comparison), further], appendix=True),
+    ]
+    parts.sort(key=lambda section: section.appendix)
+    title, said = f"{subject}, {months_of(comparison)}", [*answer, f"{table}: {lead}", *tests]
+    return suite_report(request, comparison, title, said, parts, cautions, settings)
 
 
 def draw_lines(lines: Mapping[str, pd.Series[float]], axes: Any, *, legend: bool = True) -> None:

@@ -5,18 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from backtest import Comparison, Report, Section, Suite, Table
-from backtest.extending import Request, best_of, costs
+from backtest.extending import Request, costs
 from strategies.suites.aligned_index import in_sample, out_of_sample, published
 from strategies.suites.aligned_index.inputs import VINTAGE, AlignedInputs, line_up
 from strategies.suites.real_time import line_up_section
 from strategies.suites.shared import (
     HOLD,
-    as_strategies,
-    months_of,
+    judged_report,
     other_months,
     passing_forecasts,
     stand_in,
-    suite_report,
     timed,
     with_benchmark,
 )
@@ -35,20 +33,18 @@ def build(request: Request) -> Report:
     inputs = AlignedInputs.of(request, "as_filed")
     strategies = with_benchmark(timed(line_up()))
     comparison = request.compare(strategies, inputs.data, **inputs.settings)
-    real_time = request.compare(
-        strategies, AlignedInputs.of(request, "published").data, **inputs.settings
-    )
+    published_data = AlignedInputs.of(request, "published").data
+    real_time = request.compare(strategies, published_data, **inputs.settings)
     main, by_phase = out_of_sample.accuracy(inputs, comparison)
     leaks = out_of_sample.hindsight_scores(inputs, comparison)
-    return suite_report(
+    return judged_report(
         request,
         comparison,
-        f"The aligned economic index, {months_of(comparison)}",
-        [*_answer(comparison, leaks), *best_of(comparison), _in_real_time(real_time)],
+        "The aligned economic index",
+        [*_answer(comparison, leaks), _in_real_time(real_time)],
         [
             main,
             line_up_section(comparison, real_time),
-            *as_strategies(request, comparison, "Economic value"),
             Section(
                 "What hindsight is worth", [Table("The index with leaks", leaks, note=LEAK_NOTE)]
             ),
@@ -59,6 +55,7 @@ def build(request: Request) -> Report:
         ],
         [*other_months(comparison, published.MONTHS), *stand_in(request, VINTAGE), *_CAUTIONS],
         INVESTOR,
+        table="Economic value",
     )
 
 

@@ -5,15 +5,7 @@ from __future__ import annotations
 import pandas as pd
 
 from backtest import Report, Section, Suite, Table
-from backtest.extending import (
-    LEVEL,
-    Picked,
-    Request,
-    charts,
-    comparison_table,
-    terms,
-    verdict,
-)
+from backtest.extending import LEVEL, Picked, Request, charts, comparison_table, terms, verdict
 from strategies.suites.leaderboard.board import AFTER, BEFORE, NET, Board
 from strategies.suites.leaderboard.entries import LEFT_OUT, NO_PAPER
 from strategies.suites.shared import HOLD, dots_chart, months_of, suite_report
@@ -37,20 +29,12 @@ _CAUTIONS = (
 def build(request: Request) -> Report:
     board = Board.of(request)
     periods = board.around_papers()
-    return suite_report(
-        request,
-        board.net,
-        f"Leaderboard, {months_of(board.net)}",
-        [*_answer(board), *_after_the_papers(periods)],
-        [
-            *_ranking(board),
-            _periods(periods),
-            _line_up(board),
-            Section("As strategies", [comparison_table(board.net, "As strategies")], True),
-            charts(board.net, request.entries),
-        ],
-        _CAUTIONS,
-    )
+    scores = Section("As strategies", [comparison_table(board.net, "As strategies")], True)
+    sections = [*_ranking(board), _periods(periods), _line_up(board), scores]
+    sections.append(charts(board.net, request.entries))
+    title, answer = f"Leaderboard, {months_of(board.net)}", _answer(board)
+    answer += _after_the_papers(periods)
+    return suite_report(request, board.net, title, answer, sections, _CAUTIONS)
 
 
 def _answer(board: Board) -> list[str]:

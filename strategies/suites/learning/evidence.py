@@ -11,26 +11,8 @@ from typing import Any
 import pandas as pd
 
 import backtest
-from backtest import (
-    Chart,
-    DataError,
-    Dataset,
-    Report,
-    Section,
-    Signal,
-    Table,
-    Timing,
-    datasets,
-)
-from backtest.extending import (
-    Request,
-    best_of,
-    described,
-    is_goyal_welch,
-    path_of,
-    tables_in,
-    track,
-)
+from backtest import Chart, DataError, Dataset, Report, Section, Signal, Table, Timing, datasets
+from backtest.extending import Request, described, is_goyal_welch, path_of, tables_in, track
 from signals import BayesianRegression, ExperiencedGrowth, Regression
 from signals.economies import ConstantPremium, FadingMemory
 from signals.features.experience import real_growth
@@ -39,11 +21,9 @@ from signals.learning.regressions import belief_regressions, regressions_table
 from strategies import MeanVariance
 from strategies.suites.shared import (
     RIVAL_SCORES,
-    as_strategies,
     draw_lines,
     forecast_verdict,
-    months_of,
-    suite_report,
+    judged_report,
     timed,
     with_benchmark,
 )
@@ -96,21 +76,16 @@ def findings(request: Request) -> Report:
 
     line_up = timed(_signals(features, options["gain"]))
     comparison = request.compare(with_benchmark(line_up), data, **settings)
-    sections = [
-        Section("In sample", in_sample),
-        *as_strategies(request, comparison),
-        Section("Sensitivity", _sensitivity(data, earlier, features, settings), appendix=True),
-    ]
+    sensitivity = _sensitivity(data, earlier, features, settings)
+    sections = [Section("In sample", in_sample), Section("Sensitivity", sensitivity, appendix=True)]
     negative = (fits["coefficient"] < 0).sum()
     accurate = (comparison.summary().loc[list(features), "r2_oos"] > 0).sum()
     answer = [
         f"In sample, {_HOW_MANY[negative]} of experienced growth had the negative slope that "
         f"theory predicts. Out of sample, {_HOW_MANY[accurate]} beat the historical mean.",
-        *(f"Experienced {forecast_verdict(comparison, name)}" for name in features),
-        *best_of(comparison),
+        *(f"Experienced growth from {forecast_verdict(comparison, name)}" for name in features),
     ]
-    title = f"Learning from experience, {months_of(comparison)}"
-    return suite_report(request, comparison, title, answer, sections)
+    return judged_report(request, comparison, "Learning from experience", answer, sections)
 
 
 def _earlier(path: Path, data: Dataset) -> Dataset | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from backtest import Report, Section, Table
-from backtest.extending import Request, best_of, require_choice, track
+from backtest.extending import Request, require_choice, track
 from strategies.suites.model_priors import published, tables
 from strategies.suites.model_priors.backtests import (
     ECONOMIES,
@@ -21,13 +21,7 @@ from strategies.suites.model_priors.backtests import (
 from strategies.suites.model_priors.estimates import table_1
 from strategies.suites.model_priors.figures import figures
 from strategies.suites.model_priors.layout import DIFFERENCE, OURS, PUBLISHED, numbers, scores
-from strategies.suites.shared import (
-    as_strategies,
-    forecast_verdict,
-    stand_in,
-    suite_report,
-    with_benchmark,
-)
+from strategies.suites.shared import forecast_verdict, judged_report, stand_in, with_benchmark
 
 _TABLES: dict[str, Callable[[PriorBacktests], Section]] = {
     "1": table_1, "2": tables.table_2, "3": tables.table_3, "4": tables.table_4,
@@ -55,24 +49,11 @@ def build(request: Request) -> Report:
             replace(one, appendix=step is not tables.table_2)
             for one, step in zip(sections, steps, strict=True)
         ]
-    return suite_report(
-        request,
-        comparison,
-        f"Priors from asset-pricing models, 1947 to {monthly.calendar.index[-1].year}",
-        [
-            *_answer(backtests),
-            _in_real_time(real_time),
-            "As monthly strategies:",
-            *best_of(comparison),
-        ],
-        [
-            *sections,
-            tables.in_real_time(backtests, real_time),
-            *as_strategies(request, comparison),
-            Section("Where and why the figures part", _gaps(backtests, main)),
-        ],
-        stand_in(request, VINTAGE),
-    )
+    sections.append(tables.in_real_time(backtests, real_time))
+    sections.append(Section("Where and why the figures part", _gaps(backtests, main)))
+    answer = [*_answer(backtests), _in_real_time(real_time)]
+    subject, cautions = "Priors from asset-pricing models", stand_in(request, VINTAGE)
+    return judged_report(request, comparison, subject, answer, sections, cautions)
 
 
 def _chosen(option: object) -> set[str]:

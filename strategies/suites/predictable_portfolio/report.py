@@ -7,13 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from backtest import Chart, Comparison, Dataset, Report, Section, Suite, Table, Timing
-from backtest.extending import (
-    LEVEL,
-    Request,
-    best_of,
-    require_choice,
-    require_count,
-)
+from backtest.extending import LEVEL, Request, require_choice, require_count
 from signals import MPP, Regression
 from signals.portfolio.study import MOST
 from strategies import EqualWeight, MeanVariance, MertonTiming, MinimumVariance
@@ -28,7 +22,7 @@ from strategies.suites.predictable_portfolio.groups import (
 )
 from strategies.suites.predictable_portfolio.out_of_sample import FREE, LONG_ONLY, MONTHS, Runs
 from strategies.suites.real_time import real_time_section
-from strategies.suites.shared import as_strategies, months_of, suite_report
+from strategies.suites.shared import judged_report
 
 _CAUTIONS = [
     "The assets are stand-ins for the chapter's CRSP portfolios: French's size deciles, his 12 "
@@ -52,7 +46,8 @@ def build(request: Request) -> Report:
     real_time = out_of_sample.measures(
         out_of_sample.runs(chapter_groups(request.data, "published"), FIRST_FORECAST, "budget")
     )
-    scaled = out_of_sample.measures(out_of_sample.runs(chapter, FIRST_FORECAST, "gross"))
+    gross = out_of_sample.runs(chapter, FIRST_FORECAST, "gross")
+    scaled = _part(out_of_sample.measures(gross), portfolio=FREE)
     ends = ", ".join(f"{name} {data.calendar.index[-1]}" for name, data in latest.items())
     in_chapter = [
         in_sample.luck_table("The maximal R² against luck", tests),
@@ -72,10 +67,7 @@ def build(request: Request) -> Report:
         "Free weights are long and short in similar assets, so their sum can be near zero. Scaling "
         "it to one then gives enormous positions, and those few months decide both wealth and z. "
         "The next table has the same portfolios with absolute weights that sum to one.",
-        out_of_sample.short_table(
-            "The free portfolios with the default scaling",
-            _part(scaled, portfolio=FREE),
-        ),
+        out_of_sample.short_table("The free portfolios with the default scaling", scaled),
     ]
     later: list[str | Table | Chart] = [
         "Dividends are as published here, and absolute weights sum to one: both are the defaults. "
@@ -87,23 +79,19 @@ def build(request: Request) -> Report:
             in_sample.significance(in_sample.studies(latest), draws),
         ),
     ]
-    line_up = f"{group} strategies after costs, {months_of(comparison)}"
-    return suite_report(
+    return judged_report(
         request,
         comparison,
         "The maximally predictable portfolio",
         [
             *_answer(tests, traded, measured, measured_since),
             _in_real_time(real_time),
-            f"{line_up}:",
-            *best_of(comparison),
         ],
         [
             Section("In sample, 1947 to 1993", in_chapter),
             Section("Out of sample, 1967 to 1993", rolling),
             real_time_section(out_of_sample.timings_table(measured, real_time)),
             Section("Since the chapter", later),
-            *as_strategies(request, comparison, line_up),
             Section("Out of sample in full, 1967 to 1993", in_full, appendix=True),
             in_sample.null_section(draws),
             replace(two_assets.section(), appendix=True),
@@ -111,6 +99,7 @@ def build(request: Request) -> Report:
         ],
         _CAUTIONS,
         {"Data of the tables to 1993": chapter[group].source},
+        table=f"{group} strategies after costs",
     )
 
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 import pandas as pd
 
 from backtest import Comparison, Report, Section, Suite
-from backtest.extending import Request, best_of, costs
+from backtest.extending import Request, costs
 from strategies.suites.sentiment_regimes import in_sample, out_of_sample, published, regimes
 from strategies.suites.sentiment_regimes.inputs import SHIFT, VINTAGE, SentimentInputs
 from strategies.suites.shared import (
-    as_strategies,
     forecast_verdict,
-    months_of,
+    judged_report,
     other_months,
     stand_in,
-    suite_report,
     timed,
     with_benchmark,
 )
@@ -26,14 +24,13 @@ def build(request: Request) -> Report:
     strategies = with_benchmark(timed(inputs.design.line_up()))
     comparison = request.compare(strategies, inputs.data, **inputs.settings)
     variants = out_of_sample.variant_scores(inputs, comparison)
-    return suite_report(
+    return judged_report(
         request,
         comparison,
-        f"Sentiment regimes, {months_of(comparison)}",
-        [*_answer(comparison, variants), *best_of(comparison)],
+        "Sentiment regimes",
+        _answer(comparison, variants),
         [
             out_of_sample.accuracy(inputs, comparison),
-            *as_strategies(request, comparison, "Economic value"),
             *out_of_sample.variant_sections(variants),
             out_of_sample.fixed_coefficients(inputs, comparison),
             regimes.section(inputs, comparison[SHIFT]),
@@ -49,6 +46,7 @@ def build(request: Request) -> Report:
             "but the first releases of these figures were different.",
         ],
         INVESTOR,
+        table="Economic value",
     )
 
 
@@ -69,7 +67,7 @@ def _answer(comparison: Comparison, variants: pd.DataFrame) -> list[str]:
 
     return [
         f"The paper reports an out-of-sample R² of {published.SHIFT_R2:.2f}% for shifting between "
-        f"the two indices. Ours, in real time, is {forecast_verdict(comparison, SHIFT)}",
+        f"the two indices. Our version in real time is {forecast_verdict(comparison, SHIFT)}",
         f"That is with a fit per regime; pooled fits have an R² of {pooled:+.2%} and a single "
         f"slope {spliced:+.2%}. Its CER gain is {shift['cer_gain']:+.2%} a year, "
         f"{costs(comparison[SHIFT])}.",

@@ -8,20 +8,12 @@ import pandas as pd
 
 import backtest
 from backtest import Dataset, Report, Section, Suite, Table, datasets
-from backtest.extending import (
-    NOMINAL,
-    Request,
-    beside,
-    best_of,
-    track,
-)
+from backtest.extending import NOMINAL, Request, beside, track
 from strategies.suites.real_time import changed_scores, real_time_section
 from strategies.suites.shared import (
-    as_strategies,
     forecast_verdict,
-    months_of,
+    judged_report,
     stand_in,
-    suite_report,
     vintage,
     with_benchmark,
 )
@@ -44,33 +36,22 @@ def build(request: Request) -> Report:
     printed = pd.DataFrame(published.FORECASTS, list(HEADLINE)).T
     agree = (overall[list(HEADLINE)] - printed).drop(index=_PARTS).abs().max().max() <= _LAST_DIGIT
     lacking = "The file has no volume, so the six VOL rules are left out, also from the pools."
-    return suite_report(
-        request,
-        runs.costly,
-        f"Technical indicators and macroeconomic predictors, {months_of(runs.costly)}",
-        [*_answer(runs, overall, cycle, agree), _in_real_time(overall, real_time_overall)],
-        [
-            Section(
-                "Beside the published figures", _beside_published(runs, overall, printed, agree)
-            ),
-            real_time_section(replace(timings, default=".2f")),
-            Section("The whole table", _whole_table(overall, cycle), appendix=True),
-            *as_strategies(request, runs.costly, long=True),
-        ],
-        stand_in(request, _AUTHORS_FILE) + [lacking] * ("volume" not in runs.data.lags),
-    )
+    sections = [
+        Section("Beside the published figures", _beside_published(runs, overall, printed, agree)),
+        real_time_section(replace(timings, default=".2f")),
+        Section("The whole table", _whole_table(overall, cycle), appendix=True),
+    ]
+    answer = [*_answer(runs, overall, cycle, agree), _in_real_time(overall, real_time_overall)]
+    cautions = stand_in(request, _AUTHORS_FILE) + [lacking] * ("volume" not in runs.data.lags)
+    subject = "Technical indicators and macroeconomic predictors"
+    return judged_report(request, runs.costly, subject, answer, sections, cautions)
 
 
 def _runs(request: Request, raw: Dataset) -> Runs:
     data = study.prepared(raw, request.options["end"])
     logs, simple = study.line_up(data, "log"), study.line_up(data, "simple")
-    costly = request.compare(
-        with_benchmark(simple),
-        data,
-        start=study.START,
-        cost=study.COST,
-        risk_aversion=study.INVESTOR.risk_aversion,
-    )
+    terms = {"cost": study.COST, "risk_aversion": study.INVESTOR.risk_aversion}
+    costly = request.compare(with_benchmark(simple), data, start=study.START, **terms)
     accuracy, free = (backtest.compare(one, data, start=study.START) for one in (logs, simple))
     return Runs(data, accuracy, free, costly)
 
@@ -103,7 +84,7 @@ def _answer(runs: Runs, overall: pd.DataFrame, cycle: pd.DataFrame, agree: bool)
         "Every regression, pool and principal-component forecast matches the authors' R², "
         "Clark-West statistic and CER gains to four decimals."
     )
-    return [*answer, *[matches] * bool(agree), *best_of(runs.costly)]
+    return [*answer, *[matches] * bool(agree)]
 
 
 def _beside_published(

@@ -33,7 +33,7 @@ def test_a_cell_is_the_single_run_on_the_same_terms(report, path):
     assert risks.loc["five years", "mean-variance"] == leads.loc["mean-variance", "combination"]
     mine = report.table("As strategies").frame["cer_vs_benchmark"]["mine"]
     ahead = (leads > 1e-12).sum().sum() + (mine > 0)
-    assert report.answer[0].startswith(f"{ahead or 'None'} of the 54 ")
+    assert report.answer[1].startswith(f"As strategies: {ahead or 'None'} of the 54 ")
 
 
 def test_a_users_strategy_is_entered(report):
