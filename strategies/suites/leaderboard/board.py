@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +43,10 @@ class Board:
             raise backtest.SettingsError(f"The suite already has a strategy named {name!r}.")
         results = dict(request.compare(with_benchmark(_line_up(single)), data, **terms))
         terms |= {"start": results[HOLD].index[0], "benchmark": {"market": 1.0}}
-        results |= backtest.compare(mixed, entries.with_bonds(data), **terms)
+        for name, result in backtest.compare(mixed, entries.with_bonds(data), **terms).items():
+            # All in the market is the same benchmark as the others', so it gets the same name.
+            setup = replace(result.record.setup, benchmark=results[HOLD].record.setup.benchmark)
+            results[name] = Result(replace(result.record, setup=setup))
         papers = {
             name: paper
             for group in (single, several)
