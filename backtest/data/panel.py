@@ -96,7 +96,8 @@ class Panel:
         # Log returns are left out: their last bit depends on the processor.
         parts = [self.returns, self.table[:, self.layout.risk_free :]]
         for pasts in self.vintages.values():
-            parts += [pasts.values[: pasts.vintage[-1] + 1], 1.0 * pasts.vintage, 1.0 * pasts.rows]
+            dates = np.column_stack([pasts.vintage, pasts.rows]).astype(float)
+            parts += [pasts.values[: pasts.vintage[-1] + 1], dates]
         for values in parts:
             digest.update(np.where(np.isnan(values), np.inf, values).astype("<f8").tobytes())
         return digest.hexdigest()[:16]

@@ -57,7 +57,7 @@ class Revisions:
 
     @property
     def _delays(self) -> Ints:
-        return np.maximum(self.released - self.dated.ends[self.newest], 0)
+        return np.asarray(np.maximum(self.released - self.dated.ends[self.newest], 0))
 
     def with_future(self, close: int, alter: Callable[[Floats, Flags], Floats]) -> Revisions:
         """With other values in the vintages released after the month ``close``."""

@@ -79,7 +79,8 @@ def _bars(scores: pd.DataFrame, panels: Any) -> None:
 
 def _report(runs: Runs[Run], leaked: Leaked, sections: list[Section]) -> Report:
     real = runs[REAL_TIME]
-    answer = [_worth(runs, leaked), f"In real time: {' '.join(verdict.verdict(real))}"]
+    judged = " ".join(verdict.verdict(real))
+    answer = [_worth(runs, leaked), f"In real time, {judged[0].lower()}{judged[1:]}"]
     title = f"What hindsight is worth, {real.record.market.calendar}"
     return Report(title, answer, sections, cautions(real))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from backtest.data.dataset import Dataset
@@ -44,7 +45,7 @@ def hindsight_value(strategy: Strategy, data: Dataset, **settings: Any) -> Hinds
     """
     require_plugin(strategy, Strategy)
     require(isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}.")
-    revised = data.revised()
+    revised = data.revised() if data.vintages else data
     unlagged = revised.with_columns(lambda column: column.unlagged())
     foresight = Foresight(revised)
     steps = {
@@ -57,7 +58,15 @@ def hindsight_value(strategy: Strategy, data: Dataset, **settings: Any) -> Hinds
 
     def run(name: str) -> None:
         one, dataset = steps[name]
-        results[name] = compare({name: one}, dataset, **settings)[name]
+        for earlier, (other, same) in steps.items():
+            if earlier == name:
+                results[name] = compare({name: one}, dataset, **settings)[name]
+                return
+            # A leak with nothing to act on needs no run of its own.
+            if other is one and same is dataset:
+                record = results[earlier].record
+                results[name] = Result(replace(record, setup=replace(record.setup, name=name)))
+                return
 
     for name in steps:
         run(name)

@@ -36,8 +36,8 @@ class Training:
                 "data use resample(months=12), with the rule 'sum' for growth and the real rate."
             )
         self.end = last_month(data.calendar.period(len(data) - 1))
-        for name in _MEANING.keys() & set(data.vintages):
-            raise vintage_error(name, "recalibration")
+        for revised in _MEANING.keys() & set(data.vintages):
+            raise vintage_error(revised, "recalibration")
         self._columns = data.predictors.drop(columns=list(data.hindsight))
         for name in self._columns:
             published = len(data) - data.calendar.periods_in(data.lags[str(name)])

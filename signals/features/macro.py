@@ -32,7 +32,7 @@ class Growth(PathFeature):
         require_count("months", self.months)
 
     def values(self, history: History) -> Floats:
-        return self.of_pasts(history[self.column][None], history)[0]
+        return self.of_pasts(history[self.column][None], history).ravel()
 
     def of_pasts(self, pasts: Floats, history: History) -> Floats:
         """The feature for each row of ``pasts``, which is the column as one close saw it."""
@@ -67,7 +67,7 @@ class Detrended(Feature):
         require_choice("log", self.log, (False, True))
 
     def values(self, history: History) -> Floats:
-        return self.of_pasts(history[self.column][None], history)[0]
+        return self.of_pasts(history[self.column][None], history).ravel()
 
     def of_pasts(self, pasts: Floats, history: History) -> Floats:
         """The feature for each row of ``pasts``, which is the column as one close saw it."""

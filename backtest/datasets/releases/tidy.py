@@ -131,7 +131,7 @@ def _days(cells: Sequence[Any], where: Where, day_first: bool | None) -> Days:
     """A vintage that names only its month, quarter or year counts from the end of that."""
     dates = _dates(cells, where, day_first)
     if isinstance(dates, pd.PeriodIndex):
-        dates = dates.asfreq("D", "end").to_timestamp()
+        dates = dates.asfreq("D", "END").to_timestamp()
     return dates.to_numpy().astype("M8[D]")
 
 
