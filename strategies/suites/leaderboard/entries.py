@@ -64,6 +64,11 @@ LO_MACKINLAY = Paper("Lo and MacKinlay (1997)", groups.LAST)
 
 LEFT_OUT = {
     "ScikitLearn": "It is an adapter with no default model. Enter your own with any estimator.",
+    "Forecasts": "It trades forecasts that you made elsewhere. Enter your own.",
+    **dict.fromkeys(
+        ("Growth", "Detrended"),
+        "It transforms a macro series, and Goyal and Welch's file has none.",
+    ),
     "VolumeRule": "Goyal and Welch give no volume, and Neely, Rapach, Tu and Zhou's series ends "
     "in 2011. The technical-indicators suite has it.",
     "Sentiment regimes and the macro index": "The sentiment index starts in 1965 and FRED-MD in "

@@ -39,6 +39,8 @@ def build(request: Request) -> Report:
 
 def _answer(board: Board) -> list[str]:
     adjusted = board.adjusted.drop(HOLD)
+    if adjusted["timing_p"].isna().all():
+        return ["The run is too short to test any entry's timing, so the board is in order of CER."]
     first, passed = str(adjusted.index[0]), (adjusted < LEVEL).sum()
     net, free = (
         (runs.summary()["cer_vs_benchmark"][adjusted.index] > _TIE).sum()

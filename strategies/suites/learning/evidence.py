@@ -83,7 +83,8 @@ def findings(request: Request) -> Report:
     answer = [
         f"In sample, {_HOW_MANY[negative]} of experienced growth had the negative slope that "
         f"theory predicts. Out of sample, {_HOW_MANY[accurate]} beat the historical mean.",
-        *(f"Experienced growth from {forecast_verdict(comparison, name)}" for name in features),
+        f"One measure is {forecast_verdict(comparison, 'payout growth')}",
+        f"The other is {forecast_verdict(comparison, 'returns')}",
     ]
     return judged_report(request, comparison, "Learning from experience", answer, sections)
 

@@ -111,7 +111,7 @@ def test_a_strategy_that_knows_the_future_is_reported_and_not_ranked(file):
 
 def test_a_short_run_says_that_it_cannot_be_tested(file):
     report = suite.run(file, start="2009-11", draws=200)
-    assert "too short" in " ".join(report.answer)
+    assert "too short" in report.answer[0]
     assert "No paper's sample ends inside these months." in report.text()
 
 
