@@ -55,7 +55,9 @@ class Board:
         }
         scores = comparison_table(Comparison(results), scores=["timing_p", "cer"]).frame
         order = scores.filter(["ruined", "timing_p"]).assign(loss=-scores["cer"])
-        ranked = Comparison({name: results[name] for name in order.sort_values(list(order)).index})
+        ranked = Comparison(
+            {name: results[name] for name in order.sort_values([*order.columns]).index}
+        )
         return cls(ranked, papers, entries.has_anchors(data), options["draws"], options["seed"])
 
     @cached_property

@@ -32,9 +32,10 @@ from signals import (
     SumOfParts,
     Switch,
 )
+from signals.classic import CLASSIC
 from signals.features.experience import real_growth
 from strategies.suites.aligned_index.inputs import READINGS
-from strategies.suites.goyal_welch import CLASSIC, classic_signals
+from strategies.suites.goyal_welch import classic_signals
 from strategies.suites.model_priors.backtests import PRINTED
 from strategies.suites.predictable_portfolio import groups
 from strategies.suites.sentiment_regimes.inputs import TRENDS
