@@ -31,25 +31,31 @@ class ClaimFlags(DataFlags):
 
     def with_claim(self, file: str, column: str) -> tuple[Dataset, str]:
         """The data, and the name that the claimed column has in them."""
+        from backtest.datasets.own.files import first_table
         from backtest.datasets.publishers.recognise import predictors_in
-        from backtest.datasets.reading.tables import matching, tables_in
-        from backtest.datasets.sources import path_of
+        from backtest.datasets.reading.names import matching, spelt
 
-        table = next(
-            tables_in(path_of(file), sheet=next(iter(self.sheet or []), None), **self.marks)
-        )
+        sheet = next(iter(self.sheet or []), None)
+        table = first_table(file, sheet=sheet, select=self.selected, **self.marks)
+        if flawed := spelt(column, list(table.flaws)):
+            raise DataError(table.flaws[flawed])
         if self.data or table.frame.shape[1] == 1:
             known = predictors_in(table, file)
-            return self._joined(known, matching("column", column, list(map(str, known.frame))))
+            column = matching("column", column, list(map(str, known.frame)))
+            return self._joined(known, column, bool(table.members))
         try:
-            data = replace(self, data=[file]).load()
+            data = self._loaded(replace(self, data=[file]))
         except DataError as error:
             raise DataError(
                 f"{error} If {file} holds only predictors, add --data goyal-welch."
             ) from None
         return data, matching("predictor", column, list(data.lags))
 
-    def _joined(self, known: Predictors, column: str) -> tuple[Dataset, str]:
+    def _loaded(self, flags: DataFlags) -> Dataset:
+        flags.span = self.span
+        return flags.load()
+
+    def _joined(self, known: Predictors, column: str, long: bool) -> tuple[Dataset, str]:
         from backtest.data.predictors import Predictors
         from backtest.datasets.reading.periods import by_month, is_daily
         from backtest.datasets.reading.tables import key
@@ -60,14 +66,16 @@ class ClaimFlags(DataFlags):
         def has_claim(flags: Names) -> bool:
             return len(others(flags) or []) < len(flags or [])
 
-        data = DataFlags(
+        flags = DataFlags(
             data=self.data or ["goyal-welch"], returns=self.returns, risk_free=self.risk_free,
             kind=self.kind, units=self.units, bill_units=self.bill_units,
             yearly_bill=self.yearly_bill, timing=self.timing,
             daily=self.daily and "sample" not in (self.data or []), lag=others(self.lag),
             hindsight=others(self.hindsight), release=others(self.release),
             time_zone=None if self.data == ["sample"] else self.time_zone,
-        ).load()  # fmt: skip
+            select=None if long else self.select,
+        )  # fmt: skip
+        data = self._loaded(flags)
         name = f"{column} (claimed)" if column in (*data.published(), *data.lags) else column
         frame = known.frame[[column]].set_axis([name], axis=1)
         if self.daily and is_daily(frame.index):

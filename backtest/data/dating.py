@@ -35,7 +35,7 @@ def months_early(ends: Months, months: int) -> int:
 
     The table's rows are ``months`` months long, and the column fills those with these ``ends``.
     """
-    if len(ends) < 3:
+    if len(ends) < 3 or ends[1] - ends[0] == months:
         return 0
     spacing = _spacing(ends)
     coarser = spacing > months and _opens_calendar_period(int(ends[0]) - months + 1, spacing)
@@ -50,7 +50,7 @@ def _read(index: pd.Index[Any], name: str) -> tuple[Months, int, bool]:
     """Each label's month, the months in a period, and whether those months open their periods."""
     index = _dates(index, name)
     if isinstance(index, pd.PeriodIndex):
-        dated = _month_numbers(index.asfreq("M", "END"))
+        dated = np.asarray(index.asfreq("M", "END").astype("int64"))
         span = int(dated[0] - index[0].asfreq("M", "start").ordinal) + 1
         if span > 1:
             return dated, span, False
@@ -82,12 +82,14 @@ def _dates(index: pd.Index[Any], name: str) -> pd.PeriodIndex | pd.DatetimeIndex
     return index.asfreq("D", "END").to_timestamp()
 
 
-def _month_numbers(index: pd.PeriodIndex | pd.DatetimeIndex) -> Months:
+def _month_numbers(index: pd.DatetimeIndex) -> Months:
     return (np.asarray(index.year, np.int64) - 1970) * 12 + np.asarray(index.month, np.int64) - 1
 
 
 def _spacing(dated: Months) -> int:
     """Months per period. Two rows alone are a gap unless a quarter or a year apart."""
+    if (np.diff(dated) == 1).any():
+        return 1
     steps = np.diff(np.unique(dated))
     step = int(np.gcd.reduce(steps))
     if len(steps) < 2:

@@ -55,6 +55,8 @@ def on_calendar(
 
 
 def _numbers(table: pd.DataFrame) -> Floats:
+    if (values := table.to_numpy()).dtype == float:
+        return values
     for name, column in table.select_dtypes(exclude=["number", "bool"]).items():
         text = pd.to_numeric(column.astype(str), errors="coerce").isna() & column.notna()
         text &= ~column.isin([True, False])
@@ -159,12 +161,14 @@ def checked_risk_free(
     unusable = ~(np.isfinite(values) & (values > -1))
     if unusable.any():
         raise DataError(f"risk_free has no usable value in {calendar.index[unusable][0]}.")
-    if units != "decimal" and values.mean() > HIGHEST_MONTHLY_RATE * calendar.months:
+    # The peak, since years of low rates would hide a yearly rate from the mean.
+    if units != "decimal" and values.max() > HIGHEST_MONTHLY_RATE * calendar.months:
         raise DataError(
-            f"risk_free averages {values.mean():.2%} a period from {calendar.period(0)} on, which "
+            f"risk_free is {values.max():.2%} in {calendar.period(int(values.argmax()))}, which "
             "looks like a yearly rate or like percent. Give the return earned in each period "
             "(last period's yearly rate, divided by the periods in a year), or declare it with "
             "yearly_bill=True in datasets.read_dataset (--yearly-bill); percent is declared with "
-            f"units='percent', or bill_units= there (--bill-units). {_IF_DECIMAL}"
+            "units='percent', or bill_units= there (--bill-units), and a price or index with "
+            f"bill_units='level'. {_IF_DECIMAL}"
         )
     return values

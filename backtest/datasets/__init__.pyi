@@ -1,4 +1,5 @@
 from .own.dataset import read_dataset as read_dataset
+from .own.table import read_table as read_table
 from .publishers.anomalies import anomalies as anomalies
 from .publishers.fred import fred as fred
 from .publishers.fred_md import fred_md as fred_md
@@ -8,6 +9,5 @@ from .publishers.prices import daily_prices as daily_prices
 from .publishers.sample import sample as sample
 from .publishers.sentiment import sentiment as sentiment
 from .publishers.shiller import shiller as shiller
-from .reading.tables import read_table as read_table
 from .releases.reader import vintages as vintages
 from .sources import locate as locate

@@ -10,7 +10,7 @@ import requests
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 
-from backtest.datasets.reading.cells import MAX_BYTES
+from backtest.datasets.reading.sheet import MAX_BYTES
 from backtest.datasets.reading.tables import tables_in
 from backtest.errors import DataError
 from backtest.files import write_atomically

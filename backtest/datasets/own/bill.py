@@ -5,19 +5,32 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from numbers import Real
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
 from backtest.data.values import HIGHEST_MONTHLY_RATE, Units
 from backtest.datasets.own import roles
-from backtest.datasets.own.files import File
-from backtest.datasets.own.forms import check_days, months_of
-from backtest.datasets.reading.periods import by_month, in_order, is_daily, without_gaps
-from backtest.datasets.reading.tables import matching
+from backtest.datasets.own.days import into_months
+from backtest.datasets.own.files import File, column_in
+from backtest.datasets.own.forms import months_of
+from backtest.datasets.own.gaps import Gap, bad_prices
+from backtest.datasets.reading.names import closing_column, spelt
+from backtest.datasets.reading.periods import in_order, is_daily, without_gaps
 from backtest.errors import DataError, require
 
 _NUMBER = re.compile(r"(-?(?:\d+\.?\d*|\.\d+)(?:[eE]-?\d+)?) ?(%?)")
 _SAY_UNITS = "Say bill_units='percent' (--bill-units percent), or 'decimal'."
+_HIGHEST_YEARLY_PERCENT = 50
+
+BillUnits = Literal["decimal", "percent", "level"]
+
+
+class Rate(NamedTuple):
+    """The bill in decimals: each period's return, a rate per year, or a price or index level."""
+
+    values: pd.Series[float] | float
+    form: Literal["return", "yearly", "level"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,28 +60,68 @@ class Bill:
         # The command line gives numbers as text.
         if risk_free not in homes and (number := _NUMBER.fullmatch(risk_free)):
             return cls(float(number[1]) / (100 if number[2] else 1), decimal=bool(number[2]))
-        name = matching("column", risk_free, list(homes))
+        for file in files:
+            ticker = spelt(risk_free, list(file.members))
+            if ticker and spelt(risk_free, list(homes)) in (None, *file.members[ticker].values()):
+                return cls._of_ticker(ticker, file, risk_free)
+        name = column_in(files, "column", risk_free, list(homes))
         return cls._column(name, homes[name])
 
     @classmethod
     def obvious(cls, place: str, files: list[File], assets: list[str], *, yearly: bool) -> Bill:
         """The one column with a bill's name, in the first file that has any."""
         for file in files:
-            names = [name for name in file.names if file is not files[0] or name not in assets]
+            names = [
+                n for n in (*file.names, *file.flaws) if file is not files[0] or n not in assets
+            ]
             if found := roles.bill_columns(names, yearly=yearly):
                 if len(found) > 1:
                     raise roles.no_bill(place, found)
                 return cls._column(found[0], file)
+            if len(found := roles.bill_columns(list(file.members), yearly=False)) == 1:
+                return cls._of_ticker(found[0], file, found[0])
         raise roles.no_bill(place, [n for file in files for n in file.names if n not in assets])
 
     @classmethod
+    def _of_ticker(cls, ticker: str, file: File, asked: str) -> Bill:
+        fields = file.members[ticker]
+        close = closing_column(fields)
+        if close is not None:
+            return cls._column(fields[close], file)
+        columns = list(fields.values())
+        found = [spelt(asked, columns) or ""] if spelt(asked, columns) else columns
+        billed = [fields[field] for field in roles.bill_columns(list(fields), yearly=True)]
+        found = [column for column in found if column in billed] or found
+        if len(found) != 1:
+            raise roles.no_bill(file.known.source, found)
+        return cls._column(found[0], file)
+
+    @classmethod
     def _column(cls, name: str, file: File) -> Bill:
+        if name in file.flaws:
+            raise DataError(file.flaws[name])
         return cls(file.known.frame[name], name, file, name in file.decimals)
 
     def is_in(self, file: File) -> bool:
         return self.file is file
 
-    def in_decimals(
+    def rate(
+        self, yearly: bool, declared: BillUnits | None, of_returns: Units | None, months: float
+    ) -> Rate:
+        values = self.values
+        if declared == "level":
+            require(
+                isinstance(values, pd.Series) and not yearly,
+                "bill_units='level' is for a column of prices, not a number or a yearly rate.",
+            )
+            return Rate(values, "level")
+        said = yearly or declared or self.decimal or roles.says_yearly(self.name)
+        if not said and isinstance(values, pd.Series) and _is_level(values):
+            return Rate(values, "level")
+        decimals = self._in_decimals(yearly, declared, of_returns, months)
+        return Rate(decimals, "yearly" if yearly else "return")
+
+    def _in_decimals(
         self, yearly: bool, declared: Units | None, of_returns: Units | None, months: float
     ) -> pd.Series[float] | float:
         """In the ``declared`` units, else those of the returns where its size bears that out."""
@@ -105,25 +158,40 @@ class Bill:
         if months < 1 and not yearly and sizes.median() > HIGHEST_MONTHLY_RATE:
             raise DataError(
                 f"{name!r} is too large for a day's return. If it is a rate per year, say "
-                "yearly_bill=True (--yearly-bill); for percent, bill_units= (--bill-units)."
+                "yearly_bill=True (--yearly-bill); for percent or a price, bill_units='percent' "
+                "or 'level' (--bill-units)."
             )
         return values
 
 
-def earned(bill: pd.Series[float] | float, periods: pd.DataFrame, yearly: bool) -> pd.Series[float]:
+def earned(bill: Rate, periods: pd.DataFrame) -> tuple[pd.Series[float], list[Gap]]:
     """The bill's return in each period. A yearly rate is earned after it is quoted."""
+    yearly = bill.form == "yearly"
     periods_per_year = 12 / months_of(periods) if yearly else 1
-    if not isinstance(bill, pd.Series):
-        return pd.Series(bill, periods.index, dtype=float) / periods_per_year
-    table = bill.to_frame()
+    if not isinstance(bill.values, pd.Series):
+        return pd.Series(bill.values, periods.index, dtype=float) / periods_per_year, []
+    table = bill.values.to_frame(name := str(bill.values.name))
+    gaps = list(bad_prices(table)) if bill.form == "level" else []
     if is_daily(table.index):
-        if not yearly:
-            check_days(table, [], "decimal")
-        table = by_month(table, [] if yearly else list(table))
+        prices, returns = [name] * (bill.form == "level"), [name] * (bill.form == "return")
+        table, hidden = into_months(table, prices, returns, "decimal")
+        gaps += hidden
     rate = without_gaps(table).iloc[:, 0]
     if rate.index.dtype != periods.index.dtype:
         raise DataError("The bill and the returns have periods of different lengths.")
+    if bill.form == "level":
+        rate = rate / rate.shift() - 1
     rate = rate.set_axis(rate.index + int(yearly)).reindex(periods.index) / periods_per_year
     if rate.isna().all():
         raise DataError("The bill has no value in any period that has a return.")
-    return rate
+    return rate, gaps
+
+
+def _is_level(values: pd.Series[float]) -> bool:
+    """A fund's price or an index of bills creeps upward. A rate jumps about, or stands still."""
+    levels = values.dropna()
+    if len(levels) < 3 or levels.min() < 0.5:
+        return False
+    steps = (levels / levels.shift() - 1).dropna() / max(months_of(values), 1)
+    creeps = steps.min() > -0.01 and steps.max() < HIGHEST_MONTHLY_RATE
+    return bool(creeps and (levels.min() > _HIGHEST_YEARLY_PERCENT or (steps > 0).mean() > 0.75))

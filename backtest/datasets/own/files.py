@@ -1,10 +1,15 @@
-"""The files that make up a dataset, and the predictors that are left in them."""
+"""The files that make up a dataset."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from backtest.data.predictors import Lags, Predictors
 from backtest.datasets.publishers import french, goyal_welch
@@ -12,32 +17,107 @@ from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.publishers.recognise import predictors_in
 from backtest.datasets.publishers.sample import sample_series
 from backtest.datasets.reading.cells import FilePath
-from backtest.datasets.reading.periods import by_month, is_daily
-from backtest.datasets.reading.tables import Table, matching, tables_in
+from backtest.datasets.reading.long import Long
+from backtest.datasets.reading.names import Members, spelt
+from backtest.datasets.reading.tables import Table, tables_in
 from backtest.datasets.sources import path_of
-from backtest.errors import DataError, require
-
-_ENGINE_NAMES = ("returns", "excess", "log_excess", "risk_free")
+from backtest.errors import DataError, require, unknown_name
 
 
 @dataclass(frozen=True, eq=False)
 class File:
     """A file's columns, and those among them that are known to be decimals.
 
-    It is ``timed`` if the setting ``timing`` applies to it.
+    It is ``timed`` if the setting ``timing`` applies to it. ``flaws`` says why columns were left
+    out, and ``elsewhere()`` on which other sheets columns are.
     """
 
     known: Predictors
     decimals: Collection[str]
     timed: bool = False
+    members: Members = field(default_factory=dict)
+    flaws: Mapping[str, str] = field(default_factory=dict)
+    last_day: pd.Timestamp | None = None
+    words: Collection[str] = ()
+    elsewhere: Callable[[], Mapping[str, str]] = dict
+
+    def of(self, table: Table) -> File:
+        read = {
+            *map(str, table.frame),
+            *table.flaws,
+            *(f for m in table.members.values() for f in m),
+        }
+        words = [name for name in table.names if name not in read]
+        return replace(
+            self, members=table.members, flaws=table.flaws, last_day=table.last_day, words=words
+        )
 
     @property
     def names(self) -> list[str]:
         return list(map(str, self.known.frame))
 
+    @cached_property
+    def _fields(self) -> dict[str, str]:
+        return {name: field for one in self.members.values() for field, name in one.items()}
+
+    def field_of(self, column: str) -> str:
+        """A column's name without its ticker."""
+        return self._fields.get(column) or column
+
+    def why_not(self, name: str) -> str | None:
+        """Why a column that the file does have is not among those read."""
+        if flawed := spelt(name, list(self.flaws)):
+            return self.flaws[flawed]
+        if worded := spelt(name, list(self.words)):
+            return f"{self.known.source}: column {worded!r} holds no numbers."
+        if len(self.members) > 1 and (shared := spelt(name, [*set(self._fields.values())])):
+            one = next(column for column, own in self._fields.items() if own == shared)
+            return f"Each ticker or country has its own {shared!r}. Name one, such as {one!r}."
+        sheets = self.elsewhere()
+        if other := spelt(name, list(sheets)):
+            return f"{other!r} is on the sheet {sheets[other]!r}. Add it with sheet= (--sheet)."
+        return None
+
+    def lacks(self, name: str, known: list[str]) -> DataError:
+        return DataError(self.why_not(name) or unknown_name("column", name, known))
+
+
+def column_in(files: Sequence[File], kind: str, name: str, known: list[str]) -> str:
+    """The one of ``known`` that ``name`` spells. The error says why, if it was left out."""
+    found = spelt(name, known)
+    if found is None and any(file.timed for file in files):
+        found = spelt(goyal_welch.our_name(name), known)
+    if found is None:
+        reasons = filter(None, (file.why_not(name) for file in files))
+        raise DataError(next(reasons, None) or unknown_name(kind, name, known))
+    return found
+
+
+def listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    return [given] if isinstance(given, str) or not isinstance(given, Collection) else list(given)
+
 
 def first_table(source: FilePath, **reading: Any) -> Table:
-    return next(tables_in(path_of(source), **reading))
+    return next(tables_in(path_of(source), lenient=True, **reading))
+
+
+def sheets_of(source: FilePath, but: str) -> dict[str, str]:
+    """The first sheet of each column on the other sheets."""
+    found: dict[str, str] = {}
+    with suppress(DataError):
+        for table in tables_in(path_of(source)) if but else ():
+            found = dict.fromkeys(table.names * (table.sheet != but), table.sheet) | found
+    return found
+
+
+def check_selection(select: Sequence[str], tables: Sequence[Table]) -> None:
+    require(
+        not select or any(isinstance(table, Long) for table in tables),
+        "select (--select) chooses among the rows of a table with a column of tickers or "
+        "countries, and none is among the data. Columns are chosen with returns= (--returns).",
+    )
 
 
 def goyal_welch_file(table: Table, timing: Timing | None, lags: Lags | None) -> File:
@@ -45,7 +125,8 @@ def goyal_welch_file(table: Table, timing: Timing | None, lags: Lags | None) -> 
     known = goyal_welch.described(table, "earned", timing or "published")
     if isinstance(lags, Mapping):
         names = {str(name).casefold() for name in known.frame} - {"market", "risk_free"}
-        if own := {name: lag for name, lag in lags.items() if name.casefold() in names}:
+        ours = {goyal_welch.our_name(name): lag for name, lag in lags.items()}
+        if own := {name: lag for name, lag in ours.items() if name.casefold() in names}:
             known = goyal_welch.described(table, "earned", timing or "published", own)
     return File(known, known.frame.columns, timed=True)
 
@@ -58,13 +139,12 @@ def check_timing(timing: Timing | None, files: Sequence[File]) -> None:
 
 
 def further_file(
-    source: FilePath, timing: Timing | None, lags: Lags | None, **reading: Any
+    source: FilePath, table: Table | None, timing: Timing | None, lags: Lags | None
 ) -> File:
-    """A file that is named after the one with the returns."""
-    if str(source) == "sample":
+    """A file that is named after the one with the returns. The sample has no ``table``."""
+    if table is None:
         known = sample_series()
         return File(known, known.frame.columns)
-    table = first_table(source, **reading)
     if goyal_welch.is_goyal_welch(table):
         file = goyal_welch_file(table, timing, lags)
         # Its one bill is the return earned, whatever the release.
@@ -72,43 +152,9 @@ def further_file(
             file, known=replace(file.known, frame=file.known.frame.drop(columns="rfree"))
         )
     known = predictors_in(table, source)
-    return File(known, known.frame.columns if french.is_french(table) else table.percent_signs)
-
-
-def predictors_of(
-    files: Sequence[Predictors],
-    assets: Sequence[str],
-    lags: Lags | None,
-    hindsight: Collection[str],
-) -> list[Predictors | None]:
-    """Each file's predictors, with the user's lags and hindsight laid over the publisher's."""
-    files = [replace(file, frame=file.frame.dropna(axis=1, how="all")) for file in files]
-    homes: dict[str, str] = {}
-    for file in files:
-        for name in map(str, file.frame):
-            if name in homes:
-                raise DataError(
-                    f"{homes[name]} and {file.source} both have a column {name!r}. Rename one."
-                )
-            homes[name] = file.source
-    names = list(homes)
-    if isinstance(lags, Mapping):
-        lags = {matching("predictor", name, names): lag for name, lag in lags.items()}
-    marked = [hindsight] if isinstance(hindsight, str) else hindsight
-    withheld = {matching("predictor", name, names) for name in marked}
-    return [_described(file, [*_ENGINE_NAMES, *assets], lags, withheld) for file in files]
-
-
-def _described(
-    file: Predictors, taken: list[str], lags: Lags | None, withheld: set[str]
-) -> Predictors | None:
-    ours = {name: f"{name}_column" if name in taken else name for name in map(str, file.frame)}
-    if not ours:
-        return None
-    if isinstance(lags, Mapping):
-        lags = {ours[name]: lag for name, lag in lags.items() if name in ours}
-    # The frame carries the publisher's marks.
-    frame = by_month(file.frame) if is_daily(file.frame.index) else file.frame
-    hindsight = [ours[name] for name in ours if name in withheld]
-    lags = 0 if lags is None else lags
-    return Predictors(frame.rename(columns=ours), lags, hindsight, source=file.source)
+    file = File(known, known.frame.columns if french.is_french(table) else table.percent_signs)
+    # A publisher's reader has read the file again, in its own way.
+    if known.source == table.place:
+        file = file.of(table)
+    ticker = Path(source).stem
+    return file if file.members else replace(file, members={ticker: {n: n for n in file.names}})

@@ -1,21 +1,15 @@
-"""From the forms a file may take (percent, prices, days) to decimal returns per period."""
+"""From the forms a file may take (percent, prices, one plus the return) to decimal returns."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
-import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import place_rows
 from backtest.data.values import ENOUGH_TO_JUDGE, Units, refuse_decimals
 from backtest.datasets.own.roles import says_percent
-from backtest.datasets.reading.periods import is_daily, is_weekly
+from backtest.datasets.reading.periods import is_daily
 from backtest.errors import DataError
 
-# New York's exchange has not been closed for longer since 1914.
-_LONGEST_CLOSURE = pd.Timedelta(days=14)
-_LARGEST_TYPICAL_DAY = 0.05
 _TRADING_DAYS_A_MONTH = 21
 
 
@@ -63,37 +57,3 @@ def check_not_gross(values: pd.DataFrame) -> None:
         # A price is close to the one before it. A return is not.
         if near_one and own.diff().var() > own.var():
             raise DataError(f"{name!r} looks like one plus the return. Subtract 1 from it.")
-
-
-def check_days(days: pd.DataFrame, prices: Collection[str], units: Units | None) -> None:
-    """Refuse what compounding would hide: missing days, and values that are not daily returns."""
-    for name, column in days.items():
-        values = column.dropna()
-        dates = pd.DatetimeIndex(values.index)
-        if len(dates) < 2:
-            raise DataError(f"{name!r} has too few values.")
-        if is_weekly(dates):
-            raise DataError(
-                f"{name!r} does not have a value for each trading day, and weeks do not add up "
-                "to months. Use daily or monthly data."
-            )
-        closures = np.diff(dates.to_numpy()) > _LONGEST_CLOSURE.to_timedelta64()
-        if closures.any():
-            last, resumed = dates[closures.argmax() :][:2]
-            raise DataError(f"{name!r} has no value between {last.date()} and {resumed.date()}.")
-        if name not in prices:
-            _check_daily_returns(column.loc[dates[0] : dates[-1]], units)
-
-
-def _check_daily_returns(returns: pd.Series[float], units: Units | None) -> None:
-    name = returns.name
-    if returns.isna().any():
-        day = pd.Timestamp(returns[returns.isna()].index[0]).date()
-        raise DataError(f"{name!r} has no return on {day}, and a gap is never read as zero.")
-    if returns.min() < -1 or (units != "decimal" and returns.abs().median() > _LARGEST_TYPICAL_DAY):
-        looks, remedy = ("percent", "units='percent' (--units percent)")
-        if returns.min() > 0:
-            looks, remedy = "prices", "kind='prices' (--kind prices)"
-        raise DataError(
-            f"{name!r} looks like {looks}, not daily returns. Declare it with {remedy}."
-        )

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import Literal
 
-from backtest.datasets.publishers.prices import closing_column
-from backtest.datasets.reading.tables import key, matching
+from backtest.datasets.reading.names import closing_column, key
 from backtest.errors import DataError
 
 Kind = Literal["returns", "prices", "excess", "log"]
 
 _OF_THE_MARKET = r"(market|mkt|stocks?|equity|equities|sp500|spx|index|total|monthly|daily|simple)*"
 _NAMED = {
-    "returns": re.compile(rf"{_OF_THE_MARKET}(returns?|rets?|r|rendite)?|vwretd|rm|crspspvw"),
+    "returns": re.compile(rf"{_OF_THE_MARKET}(returns?|rets?|r|rendite)?|vwretd|eqtr|rm|crspspvw"),
     "excess": re.compile(rf"{_OF_THE_MARKET}(excess|exret|xret|premium|(?<=.)rf)(returns?|ret)?"),
     "log": re.compile(rf"{_OF_THE_MARKET}(log|ln)(returns?|rets?|r)"),
 }
-_BILL = re.compile(r"(monthly|daily)?(rf|rfr|rfree|riskfree|t?bills?|cash)(rate|returns?|ret)?")
+_BILL = re.compile(
+    r"(monthly|daily)?(rf|rfr|rfree|riskfree|t?bills?|cash)(rate|returns?|ret|index)?"
+)
 _FRED_BILL = re.compile(r"tb\d+ms|dtb\d+(wk)?|d?gs\d+mo?|fedfunds|dff")
 _YEARLY = re.compile(r"tbl$|.*(yield|annual|yearly|\bp\.? ?a\b)", re.IGNORECASE)
 _PERCENT = re.compile(r"%|(?<![a-z])(pct|percent)(?![a-z]|[ _]?change)", re.IGNORECASE)
@@ -58,25 +58,16 @@ def no_bill(place: str, names: list[str]) -> DataError:
     )
 
 
-def return_columns(
-    place: str, names: list[str], given: str | Sequence[str] | None, kind: Kind
-) -> list[str]:
-    if given is None or not len(given):
-        chosen = [_obvious_returns(place, names, kind)]
-    else:
-        wanted = [given] if isinstance(given, str) else given
-        chosen = [matching("column", name, names) for name in wanted]
-    for name in chosen:
-        for other in ("excess", "log"):
-            if kind == "returns" and _NAMED[other].fullmatch(_bare(name)):
-                raise DataError(
-                    f"{place}: by its name, {name!r} holds {other} returns. Declare them with "
-                    f"kind={other!r} (--kind {other}), or rename the column if they are not."
-                )
-    return chosen
+def check_kind(place: str, name: str, kind: Kind) -> None:
+    for other in ("excess", "log"):
+        if kind == "returns" and _NAMED[other].fullmatch(_bare(name)):
+            raise DataError(
+                f"{place}: by its name, {name!r} holds {other} returns. Declare them with "
+                f"kind={other!r} (--kind {other}), or rename the column if they are not."
+            )
 
 
-def _obvious_returns(place: str, names: list[str], kind: Kind) -> str:
+def obvious_returns(place: str, names: list[str], kind: Kind) -> str:
     names = [name for name in names if not _BILL.fullmatch(_bare(name))] or names
     if kind == "prices" and (close := closing_column(names)):
         return close

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -62,8 +63,28 @@ def fred_md(source: FilePath = "fred-md", *, transform: bool = True) -> Predicto
     if not transform:
         return known
     codes = _codes(table)
-    series = {name: _transformed(values, codes[name]) for name, values in known.frame.items()}
-    return replace(known, frame=pd.DataFrame(series))
+    unknown = [name for name in known.frame if codes[name] not in _CODES]
+    remarks = [f"{name} has the code {codes[name]!r}, not one of 1 to 7" for name in unknown]
+    frame = known.frame.drop(columns=unknown)
+    if frame.columns.empty:
+        raise DataError(f"{table.place}: {remarks[0]}.")
+    for remark in remarks:
+        warnings.warn(f"{table.place}: {remark}, and is left out.", stacklevel=2)
+    series = {name: _transformed(values, codes[name]) for name, values in frame.items()}
+    lags = {name: lag for name, lag in dict(known.lags).items() if name in series}  # type: ignore[arg-type]
+    groups = {
+        group: tuple(n for n in names if n in series) for group, names in known.groups.items()
+    }
+    source = "; ".join([known.source, *(f"{remark}, and is left out" for remark in remarks)])
+    hindsight = [name for name in known.hindsight if name in series]
+    return replace(
+        known,
+        frame=pd.DataFrame(series),
+        lags=lags,
+        hindsight=hindsight,
+        groups=groups,
+        source=source,
+    )
 
 
 def as_filed(table: Table) -> Predictors:
@@ -132,10 +153,6 @@ def _codes(table: Table) -> dict[object, str]:
         codes[name] = (
             cell_text(cell_at(rows[0], column)).replace(",", ".").removesuffix(".0") or "1"
         )
-        if name in table.frame and codes[name] not in _CODES:
-            raise DataError(
-                f"{table.place}: {name} has the code {codes[name]!r}, not one of 1 to 7."
-            )
     return codes
 
 

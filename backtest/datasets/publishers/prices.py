@@ -5,12 +5,11 @@ from __future__ import annotations
 import pandas as pd
 
 from backtest.datasets.reading.cells import FilePath
+from backtest.datasets.reading.names import closing_column, matching
 from backtest.datasets.reading.periods import is_daily
-from backtest.datasets.reading.tables import key, matching, read_table
+from backtest.datasets.reading.tables import tables_in
 from backtest.datasets.sources import path_of
 from backtest.errors import DataError
-
-_CLOSES = ("adjclose", "adjustedclose", "close", "closelast", "price", "last")
 
 
 def daily_prices(
@@ -21,7 +20,7 @@ def daily_prices(
     ``column`` is by default the adjusted close, else the close, else the only column.
     """
     path = path_of(source)
-    frame = read_table(path, day_first=day_first)
+    frame = next(tables_in(path, day_first=day_first)).frame
     if not is_daily(frame.index):
         raise DataError(f"{path.name} does not have a row for each day.")
     names = list(map(str, frame))
@@ -31,10 +30,6 @@ def daily_prices(
     prices = frame[matching("column", column, names) if column else names[0]].dropna()
     check_prices(prices)
     return prices
-
-
-def closing_column(names: list[str]) -> str | None:
-    return next((name for close in _CLOSES for name in names if key(name) == close), None)
 
 
 def check_prices(prices: pd.Series[float]) -> None:

@@ -34,6 +34,12 @@ def predictors_in(table: Table, source: FilePath) -> Predictors:
     return plain(table)
 
 
+def is_publishers(table: Table) -> bool:
+    """Whether its columns say that it is a publisher's file, which has a reader of its own."""
+    tests = goyal_welch.is_goyal_welch, shiller.is_shiller, sentiment.is_sentiment, french.is_french
+    return any(test(table) for test in (*tests, fred_md.code_rows)) or table.has("observation_date")
+
+
 def of_added_source(table: Table, source: FilePath) -> Predictors | None:
     """The table as a third party describes it, if ``source`` is their source or its file."""
     for known in SOURCES.values():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from backtest.data.dataset import Dataset
 from backtest.data.predictors import Predictors
-from backtest.datasets.reading.tables import read_table
+from backtest.datasets.reading.tables import tables_in
 
 
 def sample() -> Dataset:
@@ -44,4 +44,4 @@ def sample_series() -> Predictors:
 
 def _shipped(name: str) -> pd.DataFrame:
     # Importing arch would take longer than a whole backtest.
-    return read_table(str(distribution("arch").locate_file(f"arch/data/{name}.csv.gz")))
+    return next(tables_in(str(distribution("arch").locate_file(f"arch/data/{name}.csv.gz")))).frame

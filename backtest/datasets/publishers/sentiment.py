@@ -15,9 +15,10 @@ _MACRO = ("indpro", "consdur", "consnon", "consserv", "employ", "cpi")
 # The index is fitted on the whole sample, and recessions are dated after the fact.
 _HINDSIGHT = ("sentiment", "sentiment_orth", "sentiment_change", "sentiment_orth_change", "recess")
 # The other proxies are market prices and counts. Issue volumes come from a later bulletin.
-_LAGS = dict.fromkeys((*_MACRO, "s"), 1)
+_LAGS = dict.fromkeys((*_MACRO, "s", "eqti"), 1)
 _ORTHOGONAL_MARKS = ("_orth", " orth", "^", "2", "\N{UP TACK}", "\N{LATIN SMALL LETTER HALF H}")
-_NAMES = {name: name for name in (*_PROXIES, *_MACRO, "recess")} | {
+_NAMES = {name: name for name in (*_PROXIES, *_MACRO, "recess")} | {"eqti": "s"}
+_NAMES |= {
     f"{change}sent{mark}": "sentiment" + "_orth" * bool(mark) + "_change" * bool(change)
     for change in ("", "d", "\N{GREEK SMALL LETTER DELTA}")
     for mark in ("", *_ORTHOGONAL_MARKS)

@@ -1,47 +1,37 @@
-"""From a file to sheets of cells, within the size limits."""
+"""From a file to sheets of cells, within the size limits. Each format has one library."""
 
 from __future__ import annotations
 
-import csv
 import gzip
 import io
 import os
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from backtest.data.values import MAX_COLUMNS, MAX_ROWS
 from backtest.datasets.reading.dates import is_date
+from backtest.datasets.reading.sheet import MAX_BYTES, MAX_CELLS, Rest, check_shape
+from backtest.datasets.reading.sheet import Row as Row
+from backtest.datasets.reading.sheet import Sheet as Sheet
+from backtest.datasets.reading.text import text_sheet
 from backtest.errors import DataError
 
 FilePath = str | os.PathLike[str]
-Row = list[Any]
 
-MAX_BYTES = 200_000_000
-MAX_CELLS = 20_000_000
-# A workbook's XML is several times larger than the same table as text.
-_MAX_WORKBOOK_XML = 5 * MAX_BYTES
-_DELIMITERS = "\t;|,"
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, csv.Error, EOFError, RuntimeError)
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """Rows of cells. ``place`` names them in messages; ``delimiter`` is set for text files."""
-
-    place: str
-    rows: list[Row]
-    delimiter: str = ""
+_STATA = re.compile(rb"<stata_dta>|[f-s][\x01\x02]\x01")
+_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_LAST_EXCEL_DAY = 2_958_466
 
 
 def as_path(path: FilePath) -> Path:
@@ -61,14 +51,16 @@ def open_sheets(path: FilePath) -> dict[str, Callable[[], Sheet]]:
 
 
 @contextmanager
-def _reading(place: str) -> Iterator[None]:
+def _reading(place: str, *damage: type[Exception]) -> Iterator[None]:
     try:
         yield
+    except DataError:
+        raise
     except FileNotFoundError:
         raise DataError(f"There is no file {place}.") from None
     except OSError as error:
         raise DataError(f"{place} cannot be read: {error.strerror or error}.") from error
-    except _DAMAGE as error:
+    except (*_DAMAGE, *damage) as error:
         raise DataError(f"{place} is damaged, protected or not a table: {error}.") from error
 
 
@@ -98,17 +90,20 @@ def _sheets(name: str, content: bytes) -> dict[str, Callable[[], Sheet]]:
         raise DataError(f"{name} is empty.")
     if content.startswith(b"PAR1"):
         return {"": partial(_parquet_sheet, name, content)}
-    if content.startswith(b"PK\x03\x04"):
-        _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
-    elif not content.startswith(b"\xd0\xcf\x11\xe0"):
-        return {"": partial(_text_sheet, name, content)}
+    if _STATA.match(content):
+        return {"": partial(_stata_sheet, name, content)}
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        return _xls_sheets(name, content)
+    if not content.startswith(b"PK\x03\x04"):
+        return {"": partial(text_sheet, name, content)}
+    _check_workbook(name, zipfile.ZipFile(io.BytesIO(content)))
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     return {sheet: partial(_workbook_sheet, name, book, sheet) for sheet in book.sheet_names}
 
 
 def _check_workbook(name: str, archive: zipfile.ZipFile) -> None:
     """Refuse before loading: one stray cell far away makes a sheet of billions."""
-    _check_bytes(name, sum(part.file_size for part in archive.infolist()), _MAX_WORKBOOK_XML)
+    _check_bytes(name, sum(part.file_size for part in archive.infolist()))
     for part in archive.namelist():
         if part.startswith("xl/worksheets/sheet"):
             with archive.open(part) as stream:
@@ -117,82 +112,77 @@ def _check_workbook(name: str, archive: zipfile.ZipFile) -> None:
                 width = sum((c - 64) * 26**i for i, c in enumerate(reversed(corner[1])))
                 # Formatting alone can stretch a small sheet to the last column or row.
                 if int(corner[2]) * width > 5 * MAX_CELLS:
-                    _check_shape(name, int(corner[2]), width)
+                    check_shape(name, int(corner[2]), width)
 
 
 def _workbook_sheet(name: str, book: CalamineWorkbook, title: str) -> Sheet:
     place = f"{name}, sheet {title}"
     with _reading(place):
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        _check_shape(place, sheet.height, sheet.width)
+        check_shape(place, sheet.height, sheet.width)
         return Sheet(place, sheet.to_python(skip_empty_area=False))
+
+
+def _xls_sheets(name: str, content: bytes) -> dict[str, Callable[[], Sheet]]:
+    import xlrd
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_DATE and 1 <= cell.value < _LAST_EXCEL_DAY:
+            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+        return "" if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
+
+    def load(title: str) -> Sheet:
+        with _reading(place := f"{name}, sheet {title}", Exception):
+            rows = book.sheet_by_name(title).get_rows()
+            return Sheet(place, [list(map(value, row)) for row in rows])
+
+    # On a damaged file xlrd raises whatever it runs into.
+    with _reading(name, Exception):
+        book = xlrd.open_workbook(file_contents=content, on_demand=True, logfile=io.StringIO())
+    return {title: partial(load, title) for title in book.sheet_names()}
 
 
 def _parquet_sheet(name: str, content: bytes) -> Sheet:
     import pyarrow
     import pyarrow.parquet
 
-    try:
+    with _reading(name, pyarrow.ArrowException):
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        _check_shape(name, file.metadata.num_rows, file.metadata.num_columns)
+        check_shape(name, file.metadata.num_rows, file.metadata.num_columns, long=True)
         frame = file.read().to_pandas()
-    except (pyarrow.ArrowException, OSError) as error:
-        raise DataError(f"{name} is a damaged Parquet file: {error}") from error
-    if frame.index.name is not None or any(map(is_date, frame.index[:1])):
+    if any(frame.index.names) or any(map(is_date, frame.index[:1])):
         frame = frame.reset_index(allow_duplicates=True)
-    cells = frame.astype(object).where(frame.notna(), "")
-    return Sheet(name, [list(map(str, frame.columns)), *cells.to_numpy().tolist()])
+    return _frame_sheet(name, frame)
 
 
-def _text_sheet(name: str, content: bytes) -> Sheet:
-    from bs4 import UnicodeDammit
-
-    # Spreadsheets write UTF-8, UTF-16 with its mark, or Windows-1252.
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise DataError(f"{name} is not a CSV, TSV, Excel or Parquet file.")
-    if re.match(r"\s*<(!doctype|html|\?xml|head|body|table)", text, re.IGNORECASE):
-        raise DataError(f"{name} is a web page, not a table. Save the data as CSV or xlsx.")
-    height = max(text.count("\n"), text.count("\r"))
-    _check_shape(name, height, 1)
-    delimiter = _delimiter(text[:200_000].splitlines()[:100])
-    _check_shape(name, height, text.count(delimiter) // max(height, 1))
-    with _reading(name):
-        lines = io.StringIO(text, newline="")
-        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-    _check_shape(name, 1, max(map(len, rows), default=0))
-    if len(rows) < height:
-        _check_quotes(name, rows, delimiter)
-    return Sheet(name, rows, delimiter)
+def _stata_sheet(name: str, content: bytes) -> Sheet:
+    with _reading(name, ValueError, struct.error):
+        frame = pd.read_stata(io.BytesIO(content))
+    check_shape(name, *frame.shape, long=True)
+    # Stata keeps seven digits by default. Through text, its -99.99 is ours.
+    single = frame.select_dtypes("float32")
+    frame[single.columns] = single.to_numpy().astype(str).astype(float)
+    return _frame_sheet(name, frame)
 
 
-def _delimiter(lines: list[str]) -> str:
-    """The one that sets dates apart. The comma comes last, since it also occurs in numbers."""
-    counts = {mark: sum(_is_dated(line, mark) for line in lines) for mark in _DELIMITERS}
-    return next(mark for mark, count in counts.items() if 2 * count >= max(counts.values()))
+def _frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
+    levels = range(frame.columns.nlevels)
+    header = [list(map(str, frame.columns.get_level_values(level))) for level in levels]
+
+    def sheet(rows: pd.DataFrame, rest: Rest | None = None) -> Sheet:
+        check_shape(name, *rows.shape)
+        cells = rows.astype(object).where(rows.notna(), "")
+        return Sheet(name, [*header, *cells.to_numpy().tolist()], rest=rest)
+
+    def columns(top: int, *_: object) -> pd.DataFrame:
+        numbered = frame.set_axis(range(frame.shape[1]), axis=1)
+        return numbered.iloc[top - len(header) :].reset_index(drop=True)
+
+    if len(frame) < 10_000:
+        return sheet(frame)
+    return sheet(frame.head(200), Rest(partial(sheet, frame), columns))
 
 
-def _is_dated(line: str, delimiter: str) -> bool:
-    cells = line.split(delimiter)
-    return len(cells) > 1 and any(is_date(c, serials=True) for c in cells[:20] + cells[-2:])
-
-
-def _check_quotes(name: str, rows: list[Row], delimiter: str) -> None:
-    """A quote that is never closed would swallow the rows after it."""
-    for number, row in enumerate(rows, start=1):
-        for cell in row:
-            if "\n" in cell and any(_is_dated(line, delimiter) for line in cell.split("\n")[1:]):
-                raise DataError(f"{name}, row {number}: a quote is opened and not closed.")
-
-
-def _check_bytes(name: str, size: int, limit: int = MAX_BYTES) -> None:
-    if size > limit:
-        raise DataError(f"{name} is too large: the limit is {limit // 10**6:,} MB, unpacked.")
-
-
-def _check_shape(place: str, height: int, width: int) -> None:
-    if height > MAX_ROWS or width > MAX_COLUMNS or height * width > MAX_CELLS:
-        raise DataError(
-            f"{place} is too large: the limits are {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns "
-            f"and {MAX_CELLS:,} cells."
-        )
+def _check_bytes(name: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise DataError(f"{name} is too large: the limit is {MAX_BYTES // 10**6:,} MB, unpacked.")

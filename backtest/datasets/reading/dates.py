@@ -72,6 +72,8 @@ _FORMS = [re.compile(f"{_WEEKDAY}{spelling}{_TIME}") for spelling in _SPELLINGS]
 _ANY_FORM = re.compile(
     re.sub(r"\?P<\w+>", "?:", f"{_WEEKDAY}(?:{'|'.join(_SPELLINGS[:-1])}){_TIME}")
 )
+# The commonest spellings need no search among the others: 192607, 19260731, 1926-07, 1926-07-31.
+_USUAL = re.compile(r"(?:1[5-9]|2\d)\d\d(-?)(?:0[1-9]|1[0-2])(?:\1[0-3]\d)?")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
@@ -82,7 +84,17 @@ def cell_text(cell: Any) -> str:
     return " ".join(str(cell).replace("\u200b", "").replace("\ufeff", "").split())
 
 
+def month_named(cell: Any) -> int | None:
+    """The month that a header names: Jan, Januar or M01."""
+    text = _plain(cell).rstrip(".")
+    return int(text[1:]) if re.fullmatch(r"m(0[1-9]|1[0-2])", text) else _MONTHS.get(text)
+
+
 def _plain(cell: Any) -> str:
+    if type(cell) is float and 0 < cell < 1e9 and cell.is_integer():
+        return str(int(cell))
+    if type(cell) is str and _USUAL.fullmatch(cell):
+        return cell
     return cell_text(cell).strip("'\"=*").casefold().replace("\N{EN DASH}", "-").removesuffix(".0")
 
 
@@ -106,10 +118,7 @@ def parse_dates(
         len({text[-1] for text in texts}) > 1
     ):
         texts = [f"{text[:4]}q{text[-1]}" for text in texts]
-    # Stored as a number, October 1871 loses its zero: 1871.1. Unless February is 1871.2.
-    padded = not any(re.fullmatch(r"\d{4}[.,][2-9]", text) for text in texts)
-    fields = np.array([_fields(text, padded) for text in texts], dtype=np.int64)
-    year, month, day, span, unordered = fields.T
+    year, month, day, span, unordered = _all_fields(texts)
     if (span == 0).any():
         refuse(span == 0, "is not a date.")
     if (span != span[0]).any():
@@ -135,6 +144,17 @@ def parse_dates(
     if impossible.any():
         refuse(impossible, "is not a day of the calendar.")
     return pd.DatetimeIndex(days.astype("M8[s]"))
+
+
+def _all_fields(texts: list[str]) -> Integers:
+    if all(map(_USUAL.fullmatch, texts)):
+        digits = np.array(" ".join(texts).replace("-", "").split(), np.int64)
+        daily = digits > 999_999
+        months, day = np.where(daily, digits // 100, digits), np.where(daily, digits % 100, -1)
+        return np.array([months // 100, months % 100, day, np.ones_like(day), np.zeros_like(day)])
+    # Stored as a number, October 1871 loses its zero: 1871.1. Unless February is 1871.2.
+    padded = not any(re.fullmatch(r"\d{4}[.,][2-9]", text) for text in texts)
+    return np.array([_fields(text, padded) for text in texts], dtype=np.int64).T
 
 
 def _fields(text: str, padded: bool) -> tuple[int, int, int, int, bool]:

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from backtest.datasets.reading.cells import Row, Sheet
 from backtest.datasets.reading.dates import cell_text, is_date
+from backtest.datasets.reading.names import Members
 from backtest.datasets.reading.numbers import is_missing, is_number
+from backtest.datasets.reading.sheet import Row, Sheet
 from backtest.errors import DataError
 
 _DATE_NAME = re.compile(
@@ -21,6 +22,15 @@ _DATE_NAME = re.compile(
 _YEAR_NAME = re.compile(r"year|yyyy|yr|jahr", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|(in )?(%|percent|pct|decimals?|usd|eur|\$)( p.*)?|[-:= ]+", re.I)
 _SUMMARY = re.compile(r"\b((sub)?total|sum|summe|average|avg|mean)\b", re.IGNORECASE)
+# Averages over a range of years, and a live quote that has only the time of day.
+_NO_PERIOD = re.compile(r"\d{4} ?(\W|to) ?\d{4}|\d\d?:\d\d(:\d\d)?( ?[a-z]{2,4}){0,2}", re.I)
+# What statistical offices write between the names and the data.
+_NOTE = re.compile(
+    r"(units?( multiplier)?|einheit|dimension|stand vom|last update[d]?|source|quelle|frequency"
+    r"|decimals|dezimalstellen|(comment|bemerkung|kommentar).*|time format code|format der .*"
+    r"|category|kategorie|currency|multiplier):?",
+    re.IGNORECASE,
+)
 _MISSPELT_DATE = re.compile(r"([\d\W]*\d.{0,9}|\w{0,9}\W*\d{4})( ?\(.*\))?")
 _SAMPLE_ROWS = 120
 
@@ -31,7 +41,10 @@ class NoHeaderError(DataError):
 
 @dataclass
 class Block:
-    """One table's cells. ``title`` is the paragraph above its header, ``notes`` the rows below."""
+    """One table's cells. ``title`` is the paragraph above its header, ``notes`` the rows below.
+
+    If its rows were rearranged, ``lines`` says where each stood in the file.
+    """
 
     sheet: Sheet
     date_column: int
@@ -39,13 +52,18 @@ class Block:
     title: str
     notes: list[Row]
     positions: list[int] = field(default_factory=list)
+    lines: list[int] | None = None
+    members: Members = field(default_factory=dict)
 
     @property
     def rows(self) -> list[Row]:
         return [self.sheet.rows[position] for position in self.positions]
 
     def where(self, row: int) -> str:
-        return f"{self.sheet.place}, row {self.positions[row] + 1}"
+        return self.at(self.positions[row])
+
+    def at(self, position: int) -> str:
+        return f"{self.sheet.place}, row {(self.lines[position] if self.lines else position) + 1}"
 
 
 def cell_at(row: Row, column: int) -> Any:
@@ -117,7 +135,11 @@ def _next_block(
     sheet: Sheet, column: int, between: list[int], current: Block | None, position: int
 ) -> Block:
     """The table that a dated row belongs to, given the undated rows just above it."""
-    candidates = [p for p in between if _may_be_header(sheet.rows[p], column)][-4:]
+    candidates = [p for p in between if _may_be_header(sheet.rows[p], column)]
+    named = [
+        p for p in candidates if not _NOTE.fullmatch(cell_text(cell_at(sheet.rows[p], column)))
+    ]
+    candidates = (named or candidates)[-4:]
     if current is not None:
         candidates = [p for p in candidates if _is_later_header(sheet.rows[p], current)]
     if not candidates:
@@ -180,12 +202,16 @@ def _is_later_header(row: Row, current: Block) -> bool:
     )
 
 
-def _header_rank(row: Row, column: int, data: Row) -> tuple[bool, bool, int, bool]:
-    """A header has words, names the date, and has its own name above each value."""
+def _header_rank(row: Row, column: int, data: Row) -> tuple[bool, bool, int, bool, bool]:
+    """A header has words, names the date, and has its own name above each value.
+
+    Above a series and its flags, the identifier is the name, and the description is not.
+    """
     above = [cell_at(row, at) for at, cell in enumerate(data) if at != column and cell != ""]
     names_date = is_date_name(cell_at(row, column))
     complete = names_date and len(_filled(above)) == len(above)
-    return _names(row, column) > 0, complete, len(set(_filled(above))), names_date
+    flagged = any(cell_text(cell).endswith("_FLAGS") for cell in row)
+    return _names(row, column) > 0, complete, len(set(_filled(above))), names_date, flagged
 
 
 def _check_undated(sheet: Sheet, column: int, positions: list[int], *, at_edge: bool) -> None:
@@ -196,7 +222,8 @@ def _check_undated(sheet: Sheet, column: int, positions: list[int], *, at_edge: 
             continue
         label = cell_text(cell_at(row, column))
         meant_as_date = _MISSPELT_DATE.fullmatch(label)
-        if not _SUMMARY.search(label) and (meant_as_date or not at_edge):
+        passed_over = _SUMMARY.search(label) or _NO_PERIOD.fullmatch(label)
+        if not passed_over and (meant_as_date or not at_edge):
             problem = f"{label!r} is not a date" if label else "there are values but no date"
             raise DataError(
                 f"{sheet.place}, row {position + 1}: {problem}. Write dates like 1926-07, "

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import string
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats
+from backtest.arrays import Flags, Floats
 from backtest.datasets.reading.dates import cell_text
 from backtest.errors import DataError
 
@@ -20,6 +21,12 @@ _MISSING = frozenset(
     "|#div/0!|#value!|#num!|#ref!|#name?|#null!".split("|")
 )
 _MISSING_CODES = (-99.99, -999, -999.99, -9999, -99999)
+# These are also ordinary numbers, so they count only among small values. CRSP's, among returns.
+_SHORT_CODES = (-99, -99.9)
+_CRSP_CODES = (-44, -55, -66, -77, -88)
+# The letters by which CRSP, SAS and Stata say why a value is missing.
+_LETTERS = frozenset([*"ABCDEPST", *(f".{letter}" for letter in string.ascii_letters)])
+GAPS = _MISSING | _LETTERS | {gap.upper() for gap in _MISSING} | {"NaN"}
 _WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf}
 _TYPOGRAPHY = str.maketrans(
     {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{EM DASH}": "-"}
@@ -55,39 +62,60 @@ def is_number(cell: Any) -> bool:
     return any(_value(text, mark) is not None for mark in _NUMBER)
 
 
+class Numbers(NamedTuple):
+    """The columns of numbers, those whose percent signs were applied, and why others failed."""
+
+    values: dict[str, Floats]
+    percent: frozenset[str]
+    flaws: dict[str, str]
+
+
 def parse_numbers(
-    columns: Mapping[str, Cells],
+    columns: Mapping[str, Cells | Floats],
     where: Callable[[int], str],
     delimiter: str,
     decimal: DecimalMark | None,
-) -> tuple[dict[str, Floats], frozenset[str]]:
-    """The columns that hold numbers, and those among them whose percent signs were applied."""
-    texts = {name: _text_of(cells) for name, cells in columns.items()}
+    needed: Flags,
+) -> Numbers:
+    """A word in a row that is not ``needed`` is only a gap."""
+    texts = {name: _text_of(c) for name, c in columns.items() if not isinstance(c, np.ndarray)}
     marks = {name: _marks_in(text) for name, text in texts.items()}
     # Where a column does not show its decimal mark, the others do; failing that, the delimiter.
     shared = set().union(*marks.values()) or ({"."} if delimiter == "," else set())
-    numbers, percent = {}, set()
+    numbers, flaws = {}, {}
     for name, cells in columns.items():
+        if isinstance(cells, np.ndarray):
+            numbers[name] = _without_codes(cells)
+            continue
         possible = [decimal] if decimal else sorted(marks[name] or shared, reverse=True)
         if not possible and delimiter != ";" and "," not in texts[name]:
             possible = ["."]
         values = _plain_numbers(cells, texts[name], possible)
-        if values is None:
-            values = _typed_numbers(name, cells, possible or list(_NUMBER), where)
+        try:
+            if values is None:
+                values = _typed_numbers(name, cells, possible or list(_NUMBER), where, needed)
+        except DataError as flaw:
+            flaws[name] = str(flaw)
         if values is not None:
             numbers[name] = _without_codes(values)
-            if "%" in texts[name]:
-                percent.add(name)
-    return numbers, frozenset(percent)
+    percent = frozenset(name for name in numbers if "%" in texts.get(name, ""))
+    return Numbers(numbers, percent, flaws)
 
 
 def _without_codes(values: Floats) -> Floats:
     """A code such as -999 is a gap, unless the column's other values come anywhere near it."""
-    if not (values < -99).any():
+    if not (values <= max(_CRSP_CODES)).any():
         return values
-    coded = np.isin(values, _MISSING_CODES)
+    others = values[~np.isin(values, (*_MISSING_CODES, *_SHORT_CODES, *_CRSP_CODES))]
+    others = others[~np.isnan(others)]
+    codes: tuple[float, ...] = _MISSING_CODES
+    if not (np.abs(others) > 99 / 2).any():
+        codes += _SHORT_CODES
+    if not len(others) or (others.min() >= -1 and np.median(np.abs(others)) < 1):
+        codes += _SHORT_CODES + _CRSP_CODES
+    coded = np.isin(values, codes)
     if coded.any() and not (values[~coded] < values[coded].max() / 2).any():
-        values[coded] = np.nan
+        return np.where(coded, np.nan, values)
     return values
 
 
@@ -115,7 +143,7 @@ def _plain_numbers(cells: Cells, text: str, marks: Sequence[str]) -> Floats | No
 
 
 def _typed_numbers(
-    name: str, cells: Cells, marks: Sequence[str], where: Callable[[int], str]
+    name: str, cells: Cells, marks: Sequence[str], where: Callable[[int], str], needed: Flags
 ) -> Floats | None:
     """None for a column of words or dates. A stray word among numbers is an error."""
     values = np.full(len(cells), np.nan)
@@ -145,8 +173,10 @@ def _typed_numbers(
             values[row] = 0.0
     if words:
         numeric = len(cells) - int(np.isnan(values).sum())
-        if numeric < len(words) and not is_number(cells[words[0]]):
+        if not numeric and not is_number(cells[words[0]]):
             return None
+        words = [row for row in words if needed[row] and cell_text(cells[row]) not in _LETTERS]
+    if words:
         problem = f"{cell_text(cells[words[0]])!r} in column {name!r} is not a number"
         raise DataError(f"{where(words[0])}: {problem}. Mend it, or leave the cell empty.")
     if bare and signed:

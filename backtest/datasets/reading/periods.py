@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Hashable
 from functools import cache
 from typing import Any
@@ -10,11 +11,14 @@ import numpy as np
 import pandas as pd
 from pandas.tseries import holiday
 
+from backtest.arrays import Flags
 from backtest.data.calendar import place_rows
 from backtest.data.zones import local_days
+from backtest.datasets.reading.names import closing_column
 from backtest.errors import DataError
 
 _LONGEST_WEEKEND = 4
+_EVENT = re.compile(r"(.* )?(dividends?|(stock )?splits?|capital gains|volume)", re.IGNORECASE)
 
 
 def is_daily(index: pd.Index[Any]) -> bool:
@@ -31,6 +35,8 @@ def in_order(frame: pd.DataFrame, place: str) -> pd.DataFrame:
     if isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.set_axis(local_days(frame.index, place))
     frame = frame.sort_index(kind="stable").rename_axis("date")
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = _without_event_rows(frame, frame.index)
     index = frame.index
     if index.has_duplicates:
         repeated = str(index[index.duplicated()][0]).removesuffix(" 00:00:00")
@@ -40,8 +46,8 @@ def in_order(frame: pd.DataFrame, place: str) -> pd.DataFrame:
         )
     if is_daily(index):
         return frame
-    if isinstance(index, pd.DatetimeIndex) and _stops_early(index):
-        frame = frame.iloc[:-1]
+    if isinstance(index, pd.DatetimeIndex):
+        frame = frame[_finished(index)]
     calendar, rows = place_rows(frame.index, place)
     return frame.set_axis(calendar.index[rows])
 
@@ -51,11 +57,47 @@ def without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reindex(place_rows(frame.index, "The table")[0].index)
 
 
-def _stops_early(days: pd.DatetimeIndex) -> bool:
-    """Whether rows dated at the ends of months are followed by one dated in mid-month."""
-    if len(days) < 3 or _closes_month(days[-1], days):
+def _without_event_rows(frame: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataFrame:
+    """A dividend or a split may have a row of its own, with no price, in another row's period."""
+    events = np.array([bool(_EVENT.fullmatch(str(name))) for name in frame])
+    priced = closing_column(str(name).split(" ")[-1] for name in frame)
+    filled = frame.notna().to_numpy()[:, ~events if priced else slice(None)].any(axis=1)
+    if filled.all():
+        return frame
+    periods = days.to_period("D" if is_daily(days[filled]) else "M")
+    return frame[filled | ~periods.isin(periods[filled])]
+
+
+def _finished(days: pd.DatetimeIndex) -> Flags:
+    """The rows to keep, if a live quote stands below rows dated at months' ends or starts.
+
+    In mid-month it shows that its month is not over, even if that has a row of its own.
+    """
+    kept, last, before = np.ones(len(days), bool), days[-1], days[-25:-1]
+    if len(days) < 3:
+        return kept
+    latest = before.day.max()
+    at_starts = latest <= _LONGEST_WEEKEND and last.day > (1 if latest == 1 else 5)
+    # The first trading day of a month is not always the first.
+    at_starts &= len(before) > 5 or not _opens_month(last, days)
+    if at_starts or np.mean([_closes_month(day, days) for day in before]) > 0.8:
+        same_month = np.asarray(days.to_period("M") == last.to_period("M"))
+        kept[:-1] = ~same_month[:-1] | (not at_starts)
+        kept[-1] = _closes_month(last, days)
+    return kept
+
+
+def today() -> pd.Timestamp:
+    return pd.Timestamp.now().normalize()
+
+
+def is_over(period: pd.Period, last_day: pd.Timestamp | None) -> bool:
+    """The current period is over once a file has its last trading day, and that day has come."""
+    if not period.start_time <= today() <= period.end_time:
+        return True
+    if last_day is None or last_day > today() or last_day.month != period.end_time.month:
         return False
-    return bool(np.mean([_closes_month(day, days) for day in days[-25:-1]]) > 0.8)
+    return _closes_month(last_day, pd.DatetimeIndex([last_day]))
 
 
 def _closes_month(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
@@ -100,6 +142,8 @@ def by_month(days: pd.DataFrame, compounded: Collection[Hashable] = ()) -> pd.Da
         own = index[column.notna().to_numpy()]
         if name in compounded and len(own) and not _opens_month(own[0], index):
             monthly.loc[own[0].to_period("M"), name] = np.nan
+        if not len(own) or own[-1] == index[-1]:
+            continue
         if is_daily(own) and not is_weekly(own) and not _closes_month(own[-1], index):
             monthly.loc[own[-1].to_period("M"), name] = np.nan
     return monthly if _closes_month(index[-1], index) else monthly.iloc[:-1]

@@ -7,11 +7,11 @@ import re
 import pandas as pd
 
 from backtest.data.calendar import place_rows
-from backtest.datasets.reading.cells import Sheet
 from backtest.datasets.reading.dates import cell_text, is_date
 from backtest.datasets.reading.layout import Block, cell_at, is_date_name
 from backtest.datasets.reading.numbers import is_number
 from backtest.datasets.reading.periods import is_daily
+from backtest.datasets.reading.sheet import Sheet
 from backtest.errors import DataError
 
 _SAMPLE_ROWS = 20

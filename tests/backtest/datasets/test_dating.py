@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from backtest import DataError, Dataset, SettingsError
-from backtest.cli.options import DataFlags, Kind
+from backtest.cli.data_flags import DataFlags, Kind
 from backtest.datasets import read_dataset, read_table
 from tests.support.markets import months, typed
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from backtest import DataError, SettingsError, datasets
-from backtest.cli.options import DataFlags, Timing
+from backtest.cli.data_flags import DataFlags, Timing
 from backtest.datasets import read_dataset
 from tests.support.goyal_file import write_goyal_file
 

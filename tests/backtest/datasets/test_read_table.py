@@ -191,7 +191,7 @@ def test_a_doubtful_decimal_mark_is_an_error_until_declared(write):
         ("date,name\n2020-01,abc\n2020-02,abc\n", "no column of numbers"),
         ("", "is empty"),
         ("<!DOCTYPE html><html>Not found</html>", "is a web page"),
-        (bytes(range(256)), "not a CSV"),
+        (bytes(range(256)), "not a text, Excel"),
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
         (b"PAR1 cut short", "damaged"),
@@ -285,7 +285,7 @@ def test_too_many_rows_or_columns(write, text, limit):
 def test_too_many_bytes_are_refused_unread(tmp_path):
     with (tmp_path / "big.csv").open("wb") as stream:
         stream.truncate(cells.MAX_BYTES + 1)
-    with pytest.raises(DataError, match=re.escape("too large: the limit is 200 MB")):
+    with pytest.raises(DataError, match=re.escape("too large: the limit is 1,000 MB")):
         read_table(tmp_path / "big.csv")
 
 

@@ -81,10 +81,9 @@ def test_the_sample_lends_its_bill(saved):
     assert data.lags["infl"] == 1
 
 
-def test_files_that_clash_or_come_in_the_wrong_order_are_refused(saved):
-    returns, spreads = saved(ret=RETURNS, rf=BILL, dfy=BILL), saved("more.csv", dfy=BILL)
-    with pytest.raises(DataError, match=r"data\.csv and more\.csv both have a column 'dfy'"):
-        read_dataset([returns, spreads])
+def test_a_shared_name_is_numbered_and_the_wrong_order_refused(saved):
+    returns, spreads = saved(ret=RETURNS, rf=BILL, dfy=-BILL), saved("more.csv", dfy=BILL)
+    assert_allclose(read_dataset([returns, spreads]).predictors[["dfy", "dfy_2"]].T, [-BILL, BILL])
     with pytest.raises(DataError, match="Name the file of returns first"):
         read_dataset([spreads, returns])
 

@@ -1,0 +1,82 @@
+"""What the assets and the bill earn in each finished period that both cover."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from backtest.data.calendar import Date
+from backtest.data.values import Units
+from backtest.datasets.own.bill import Rate, earned
+from backtest.datasets.own.days import into_months
+from backtest.datasets.own.gaps import bad_prices, missing_returns, needed_rows
+from backtest.datasets.own.roles import Kind
+from backtest.datasets.reading.periods import is_daily, is_over, without_gaps
+from backtest.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Earnings:
+    """Simple total returns, the bill's return, the whole table by period, and what was cut."""
+
+    returns: pd.DataFrame
+    bill: pd.Series[float]
+    table: pd.DataFrame
+    remarks: list[str]
+
+
+def earnings(
+    frame: pd.DataFrame,
+    assets: list[str],
+    bill: Rate,
+    kind: Kind,
+    units: Units | None,
+    last_day: pd.Timestamp | None,
+    span: tuple[Date | None, Date | None],
+) -> Earnings:
+    gaps = list(bad_prices(frame[assets])) if kind == "prices" else []
+    if kind == "log":
+        # The cap keeps prices given by mistake finite, for the Dataset to refuse.
+        frame[assets] = np.expm1(frame[assets].clip(upper=99))
+    daily = is_daily(frame.index)
+    if daily:
+        same_days = isinstance(bill.values, pd.Series) and bill.values.index.equals(frame.index)
+        if kind == "excess" and same_days and bill.form == "return":
+            frame[assets] = frame[assets].add(bill.values, axis=0)
+            kind = "returns"
+        prices, compounded = (assets, []) if kind == "prices" else ([], assets)
+        frame, hidden = into_months(frame, prices, compounded, units)
+        # A price closes one month and opens the next.
+        gaps = [gap._replace(last=gap.first.to_period("M") + 1) for gap in gaps] + hidden
+    if len(frame) and not is_over(frame.index[-1], last_day):
+        frame = frame.iloc[:-1]
+    if frame.empty:
+        raise DataError("The data do not cover one whole month.")
+    frame = without_gaps(frame)
+    rate, hidden = earned(bill, frame)
+    returns = frame[assets]
+    if kind == "prices":
+        returns = returns / returns.shift() - 1
+    elif kind == "excess":
+        # A month's compounded daily excess returns compound with the bill too.
+        returns = (1 + returns).mul(1 + rate, axis=0) - 1 if daily else returns.add(rate, axis=0)
+
+    own = frame.index[(frame[assets] if kind == "excess" else returns).notna().any(axis=1)]
+    if own.empty:
+        raise DataError(next((gap.why for gap in gaps), f"{assets[0]!r} has no returns."))
+    covered = rate.dropna().index
+    first, last = max(own[0], covered[0]), min(own[-1], covered[-1])
+    if first > last:
+        raise DataError("The bill has no value in any period that has a return.")
+    returns, rate = returns.loc[first:last], rate.loc[first:last]
+    rows = needed_rows(returns.index, [*gaps, *hidden, *missing_returns(returns, rate)], *span)
+    remarks = []
+    if rows.start:
+        remarks.append(f"the returns before {returns.index[rows.start]} are left out, for a gap")
+    elif first > own[0] + int(bill.form != "return"):
+        remarks.append(f"the bill begins in {first}, so the returns from {own[0]} are left out")
+    if last < own[-1] and rows.stop == len(returns):
+        remarks.append(f"the bill ends in {last}, so the returns up to {own[-1]} are left out")
+    return Earnings(returns.iloc[rows], rate.iloc[rows], frame, remarks)

@@ -1,0 +1,58 @@
+"""The columns that are left for predictors, each under a name of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import count
+
+from backtest.data.predictors import Lags, Predictors
+from backtest.datasets.own.files import File, column_in, listed
+from backtest.datasets.reading.periods import by_month, is_daily
+
+_ENGINE_NAMES = ("returns", "excess", "log_excess", "risk_free")
+
+
+def predictors_of(
+    files: Sequence[File],
+    assets: Sequence[str],
+    lags: Lags | None,
+    hindsight: Collection[str],
+    taken: Collection[str] = (),
+) -> list[Predictors | None]:
+    """Each file's predictors, with the user's lags and hindsight laid over the publisher's."""
+    tables: list[Predictors] = []
+    names: list[str] = []
+    for file in files:
+        tables.append(_named_apart(file.known, {*taken, *names}))
+        names += map(str, tables[-1].frame)
+    if isinstance(lags, Mapping):
+        lags = {column_in(files, "predictor", name, names): lag for name, lag in lags.items()}
+    withheld = {column_in(files, "predictor", name, names) for name in listed(hindsight)}
+    return [_described(table, [*_ENGINE_NAMES, *assets], lags, withheld) for table in tables]
+
+
+def _named_apart(file: Predictors, taken: set[str]) -> Predictors:
+    """An earlier file keeps a name that two share, and a later one's is numbered: cpi_2."""
+    frame = file.frame.dropna(axis=1, how="all")
+    ours = {
+        name: next(new for n in count(2) if (new := f"{name}_{n}") not in {*taken, *frame})
+        for name in map(str, frame)
+        if name in taken
+    }
+    renamed = "".join(f", its {name} as {new}" for name, new in ours.items())
+    # The frame carries the publisher's marks.
+    return Predictors(frame.rename(columns=ours), source=file.source + renamed)
+
+
+def _described(
+    file: Predictors, taken: list[str], lags: Lags | None, withheld: set[str]
+) -> Predictors | None:
+    ours = {name: f"{name}_column" if name in taken else name for name in map(str, file.frame)}
+    if not ours:
+        return None
+    if isinstance(lags, Mapping):
+        lags = {ours[name]: lag for name, lag in lags.items() if name in ours}
+    frame = by_month(file.frame) if is_daily(file.frame.index) else file.frame
+    hindsight = [ours[name] for name in ours if name in withheld]
+    lags = 0 if lags is None else lags
+    return Predictors(frame.rename(columns=ours), lags, hindsight, source=file.source)
