@@ -20,7 +20,9 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from backtest.datasets.reading.dates import is_date
-from backtest.datasets.reading.sheet import MAX_BYTES, MAX_CELLS, Rest, check_shape
+from backtest.datasets.reading.sheet import MAX_BYTES as MAX_BYTES
+from backtest.datasets.reading.sheet import MAX_CELLS as MAX_CELLS
+from backtest.datasets.reading.sheet import Rest, check_shape
 from backtest.datasets.reading.sheet import Row as Row
 from backtest.datasets.reading.sheet import Sheet as Sheet
 from backtest.datasets.reading.text import text_sheet

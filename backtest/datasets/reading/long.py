@@ -15,7 +15,7 @@ from backtest.arrays import Floats, Ints
 from backtest.datasets.reading.dates import cell_text, is_date
 from backtest.datasets.reading.layout import Block, cell_at
 from backtest.datasets.reading.names import Members, key, members_of, spelt
-from backtest.datasets.reading.numbers import Numbers, is_missing, is_number, parse_numbers
+from backtest.datasets.reading.numbers import Numbers, is_missing, is_number, numbers_in
 from backtest.datasets.reading.sheet import check_shape
 from backtest.datasets.reading.table import Table
 from backtest.errors import DataError, unknown_name
@@ -169,7 +169,7 @@ class Long(Table):
                 own = cells.to_numpy(float, na_value=np.nan) if numeric else _listed(cells)
                 columns[self.names[number]] = own
         needed = self._needed()[self._placed[0]]
-        return parse_numbers(columns, self._at, self.block.sheet.delimiter, self.decimal, needed)
+        return numbers_in(columns, self._at, self.block.sheet.delimiter, self.decimal, needed)
 
     @cached_property
     def _spread(self) -> tuple[Numbers, Members]:

@@ -71,6 +71,20 @@ class Numbers(NamedTuple):
 
 
 def parse_numbers(
+    columns: Mapping[str, Cells],
+    where: Callable[[int], str],
+    delimiter: str,
+    decimal: DecimalMark | None,
+) -> tuple[dict[str, Floats], frozenset[str]]:
+    """The columns of numbers and those with percent signs, where any flaw is an error."""
+    every_row = np.ones(max(map(len, columns.values()), default=0), bool)
+    values, percent, flaws = numbers_in(columns, where, delimiter, decimal, every_row)
+    if flaws:
+        raise DataError(next(iter(flaws.values())))
+    return values, percent
+
+
+def numbers_in(
     columns: Mapping[str, Cells | Floats],
     where: Callable[[int], str],
     delimiter: str,

@@ -19,7 +19,7 @@ from backtest.data.dating import require_clear_dates
 from backtest.datasets.reading.dates import cell_text, parse_dates
 from backtest.datasets.reading.layout import Block, cell_at, is_year_name
 from backtest.datasets.reading.names import Members, key
-from backtest.datasets.reading.numbers import DecimalMark, Numbers, parse_numbers
+from backtest.datasets.reading.numbers import DecimalMark, Numbers, numbers_in
 from backtest.datasets.reading.periods import in_order
 from backtest.datasets.reading.side_by_side import aligned, date_columns, split
 from backtest.datasets.reading.stamps import in_own_zone
@@ -190,7 +190,7 @@ class Table:
             if named or column > block.date_column:
                 columns[self.names[column]] = cells
         delimiter = block.sheet.delimiter
-        return parse_numbers(columns, block.where, delimiter, self.decimal, self._needed())
+        return numbers_in(columns, block.where, delimiter, self.decimal, self._needed())
 
     def _check_widths(self) -> None:
         """An unquoted 1,010.31 moves every later cell of its row into the wrong column."""

@@ -119,7 +119,7 @@ def test_a_large_long_table_is_read_by_columns(tmp_path, suffix):
 def test_markets_that_close_a_month_on_different_days_share_its_row(write):
     rows = ["2021-04-30,US,1,9", "2021-05-28,US,2,8", "2021-04-30,JP,3,9", "2021-05-31,JP,4,8"]
     table = read_table(write("\n".join(["date,country,x,rf", *rows])))
-    assert table.to_dict("list") == {"US x": [1, 2], "JP x": [3, 4], "rf": [9, 8]}
+    assert table.to_dict("list") == {"US": [1, 2], "JP": [3, 4], "rf": [9, 8]}
 
 
 def test_two_labels_name_a_series_together(write):
