@@ -14,6 +14,7 @@ from backtest.data.column import Column as Column
 from backtest.data.column import known_at as known_at
 from backtest.data.derive import hindsight_error as hindsight_error
 from backtest.data.marks import Marks as Marks
+from backtest.data.one_asset import asset_alone as asset_alone
 from backtest.data.values import on_calendar as on_calendar
 from backtest.data.vintage_column import vintage_error as vintage_error
 from backtest.datasets.publishers.goyal_welch import described as described
@@ -30,6 +31,9 @@ from backtest.datasets.sources import local_copies as local_copies
 from backtest.datasets.sources import path_of as path_of
 from backtest.datasets.sources import source_named as source_named
 from backtest.document import style as style
+from backtest.document.journal import STARS as STARS
+from backtest.document.journal import JournalTable as JournalTable
+from backtest.document.manuscript import Manuscript as Manuscript
 from backtest.document.reported import Reported as Reported
 from backtest.document.table import shown as shown
 from backtest.engine.histories import forecasts_between as forecasts_between
@@ -103,6 +107,7 @@ from backtest.reports.cautions import comparison_cautions as comparison_cautions
 from backtest.reports.figures import squared_errors as squared_errors
 from backtest.reports.labels import NO_BREAK_EVEN as NO_BREAK_EVEN
 from backtest.reports.labels import NOMINAL as NOMINAL
+from backtest.reports.labels import RECESSION_NAMES as RECESSION_NAMES
 from backtest.reports.leaks import withheld as withheld
 from backtest.reports.luck import fluctuation_chart as fluctuation_chart
 from backtest.reports.luck import start_chart as start_chart
@@ -127,6 +132,8 @@ from backtest.scores.table import Score as Score
 from backtest.scores.table import add_score as add_score
 from backtest.scores.tracks import Track as Track
 from backtest.scores.tracks import Tracks as Tracks
+from backtest.statistics.accuracy import Losses as Losses
+from backtest.statistics.family import step_down_from as step_down_from
 from backtest.statistics.least_squares import coefficients_of as coefficients_of
 from backtest.statistics.least_squares import require_identified as require_identified
 from backtest.statistics.linear_algebra import ABSENT as ABSENT

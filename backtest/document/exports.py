@@ -7,22 +7,15 @@ import io
 import json
 import math
 import re
-import textwrap
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from backtest.document.latex import table_to_latex
 from backtest.document.parts import Content
-from backtest.document.table import PlainTable, printable, spans
-
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "²": r"$^2$",
-    "[": "{[}", "]": "{]}", "*": "{*}",
-}  # fmt: skip
+from backtest.document.table import PlainTable, printable
 
 
 def to_csv(report: Content) -> str:
@@ -102,42 +95,3 @@ def _markdown(text: str) -> str:
 def to_latex(report: Content) -> str:
     """A table environment for each table, to ``\\input`` into a document that loads booktabs."""
     return "\n".join(map(table_to_latex, report.tables))
-
-
-def table_to_latex(table: PlainTable) -> str:
-    def row(cells: list[str]) -> str:
-        return " & ".join(map(_latex, cells)) + r" \\"
-
-    stacks = (textwrap.wrap(name, 11, break_long_words=False) for _, name in table.headings)
-    headings = " & ".join(map(_latex_stack, stacks)) + r" \\"
-    caption = ". ".join(filter(None, [table.title, table.note]))
-    lines = [
-        r"\begin{table}", r"\centering", rf"\caption{{{_latex(caption)}}}",
-        # With graphicx loaded, a table that is too wide shrinks to the line.
-        r"\providecommand{\resizebox}[3]{#3}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join('l' if left else 'r' for left in table.is_text)}}}",
-        r"\toprule", *_latex_groups(table), headings, r"\midrule",
-        *map(row, table.sparse_cells()), r"\bottomrule",
-        r"\end{tabular}}", r"\end{table}", "",
-    ]  # fmt: skip
-    return "\n".join(lines)
-
-
-def _latex_stack(lines: list[str]) -> str:
-    stacked = r"\\".join(map(_latex, lines))
-    return rf"\shortstack{{{stacked}}}" if len(lines) > 1 else stacked
-
-
-def _latex_groups(table: PlainTable) -> list[str]:
-    names, rules, last = [], "", 0
-    for name, count in spans(table.headings):
-        names.append(rf"\multicolumn{{{count}}}{{c}}{{{_latex(name)}}}")
-        rules += rf"\cmidrule(lr){{{last + 1}-{last + count}}}" if name else ""
-        last += count
-    return [" & ".join(names) + r" \\", rules] if names else []
-
-
-def _latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(character, character) for character in printable(text))
-    return re.sub(r"^-(?=\d)", "$-$", escaped)
