@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from backtest.extending import (
     RECESSION_NAMES,
     asset_alone,
     describe,
+    forecasts_between,
     require,
     require_choice,
     track,
@@ -61,6 +62,9 @@ class Entries:
         pairs = [(asset, *one) for asset in alone for one in {**forecasts, **predictors}.items()]
         for asset, name, subject in track(pairs, "Running"):
             try:
+                if len(alone) > 1 and getattr(subject, "ready_made", False):
+                    # Asked of one asset at a time, a lone column would stand for each of them.
+                    forecasts_between(cast(Signal, subject), data, None, None)
                 study = Study.of(name, subject, alone[asset], plan, stated.get(name, 0))
             except DataError as error:
                 entries.left_out[asset, name] = str(error)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -147,13 +147,13 @@ class Study:
     def slope(
         self,
         horizon: int | None = None,
-        controls: Mapping[str, pd.Series[float]] | None = None,
+        controls: Sequence[str] | Mapping[str, pd.Series[float]] = (),
         **changes: Any,
     ) -> tuple[pd.Series[float], Test]:
         """In sample, per standard deviation over the whole span: the term, its fit and its test."""
         plan, horizon = self.plan, horizon or self.plan.horizons[0]
         fit = insample.regression(
-            self.whole, {self.name: self.values / self.values.std()}, controls=controls or (),
+            self.whole, {self.name: self.values / self.values.std()}, controls=controls,
             target=plan.target, horizon=horizon, newey_west=plan.lags(horizon), signs=self.sign,
             draws=plan.draws, seed=plan.seed, bootstrap="ivx", **changes,
         )  # fmt: skip

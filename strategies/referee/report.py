@@ -6,23 +6,22 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-import backtest
 from backtest import Dataset, Report, Section, Table
 from backtest.extending import (
     Date,
     cautions,
     require,
     require_choice,
-    require_draws,
     settings_section,
     withheld,
 )
+from strategies.paper.plan import Plan
+from strategies.paper.study import Study
 from strategies.referee import evidence, robustness
-from strategies.referee.claim import Claim, Finding
+from strategies.referee.claim import Finding, claim_of
 from strategies.referee.novelty import novelty
 
-# With fewer, no bootstrap p-value could fall below 5%.
-_FEWEST_DRAWS = 50
+_HORIZON_MONTHS = (1, 3, 6, 12, 24, 36)
 
 
 def referee(
@@ -47,26 +46,24 @@ def referee(
     """
     require(isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}.")
     require_choice("sign", sign, (-1, 0, 1))
-    require_draws(draws, seed, least=_FEWEST_DRAWS)
-    claim = Claim.of(
-        data, column, end, sign=sign, start=start, cost=cost, risk_aversion=risk_aversion,
-        draws=draws, seed=seed,
-    )  # fmt: skip
-    result, title = claim.run(), f"Referee's report on {column}, {claim.data.calendar}"
+    data = data.between(None, end)
+    horizons = sorted({data.calendar.periods_in(months) for months in _HORIZON_MONTHS})
+    plan = Plan(
+        horizons, start=start, risk_aversions=[risk_aversion], costs=[cost], draws=draws, seed=seed
+    )
+    claim = claim_of(data, column, plan, sign)
+    result, title = claim.result, f"Referee's report on {column}, {claim.data.calendar}"
     said = [*_cautions(claim), *cautions(result)]
     if result.suspects:
         return Report(title, withheld(result), [settings_section(result)], said)
-    slope, added = claim.slope(), novelty(claim, rivals)
-    reruns = backtest.bootstrap(
-        claim.strategy(), claim.data, start=claim.start, cost=cost, draws=draws, seed=seed
-    )
+    added = novelty(claim, rivals)
     findings = [
-        evidence.in_sample(claim, slope),
-        evidence.out_of_sample(claim, result, reruns),
+        evidence.in_sample(claim),
+        evidence.out_of_sample(claim),
         added,
-        robustness.horizons(claim, result),
+        robustness.horizons(claim),
         robustness.start_dates(result),
-        evidence.costs(claim, result),
+        evidence.costs(claim),
         robustness.publication_lags(claim),
     ]
     sections = [finding.section for finding in findings]
@@ -108,10 +105,10 @@ def _checks(findings: list[Finding]) -> Table:
     )
 
 
-def _cautions(claim: Claim) -> list[str]:
+def _cautions(claim: Study) -> list[str]:
     return [
-        f"The construction of {claim.column} was not audited. Its values are taken as known at the "
-        f"close of their own period, plus a stated lag of {claim.data.lags[claim.column]} months. "
+        f"The construction of {claim.name} was not audited. Its values are taken as known at the "
+        f"close of their own period, plus a stated lag of {claim.data.lags[claim.name]} months. "
         "Full-sample scaling or weights, revised data or a wrong date would flatter every figure "
         "here; backtest.audit can test a function that builds the column.",
         "No p-value here allows for other predictors or definitions that were tried first.",

@@ -8,29 +8,22 @@ import pandas as pd
 
 from backtest import Result, Section, Table, r2_by_start
 from backtest.extending import headed, shown, start_chart
-from strategies.referee.claim import EXTRA_LAGS, Claim, Finding, regression, rows
+from strategies.paper.stability import share_positive
+from strategies.paper.study import Study
+from strategies.referee.claim import EXTRA_LAGS, Finding, delayed, rows, slope
 from strategies.referee.evidence import IN_SAMPLE, OUT_OF_SAMPLE
 
-_HORIZON_MONTHS = (1, 3, 6, 12, 24, 36)
-# Fewer separate outcomes than this say nothing about a horizon.
-_FEWEST_OUTCOMES = 8
 _SHARE_OF_STARTS = 0.75
 _STARTS_LISTED = 6
 
 
-def horizons(claim: Claim, result: Result) -> Finding:
-    calendar = claim.data.calendar
-    periods = sorted({calendar.periods_in(months) for months in _HORIZON_MONTHS})
-    named = {
-        count * calendar.months: count
-        for count in periods
-        if count == 1 or count * _FEWEST_OUTCOMES <= len(result.index)
-    }
+def horizons(claim: Study) -> Finding:
+    named = {count * claim.data.calendar.months: count for count in claim.horizons}
 
     def scores(horizon: int) -> pd.Series[float]:
-        return claim.run(regression(claim.column, horizon=horizon)).summary()
+        return claim.at(horizon).summary()
 
-    fits = rows({m: partial(claim.slope, horizon=h) for m, h in named.items()}, IN_SAMPLE)
+    fits = rows({m: partial(slope, claim, h) for m, h in named.items()}, IN_SAMPLE)
     runs = rows({m: partial(scores, h) for m, h in named.items()}, OUT_OF_SAMPLE)
     r2 = runs["r2_oos"].dropna()
     note = "Outcomes overlap, and R² rises with the horizon for any persistent predictor."
@@ -53,7 +46,7 @@ def start_dates(result: Result) -> Finding:
         {str(start): partial(result.summary, start=start) for start in listed}, OUT_OF_SAMPLE
     )
     table = Table("Start dates", frame, note=f"From each date to {result.index[-1]}.")
-    share = float((r2 > 0).mean())
+    share = share_positive(r2)
     return Finding(
         "Start dates",
         share >= _SHARE_OF_STARTS,
@@ -62,10 +55,10 @@ def start_dates(result: Result) -> Finding:
     )
 
 
-def publication_lags(claim: Claim) -> Finding:
+def publication_lags(claim: Study) -> Finding:
     def scores(months: int) -> pd.Series[float]:
-        later = claim.delayed(months)
-        return pd.concat([claim.slope(later), claim.run(data=later).summary()])
+        later = delayed(claim, months)
+        return pd.concat([slope(later), later.result.summary()])
 
     frame = rows(
         {lag: partial(scores, lag) for lag in EXTRA_LAGS}, ["ivx_bootstrap_p", *OUT_OF_SAMPLE]
@@ -73,9 +66,9 @@ def publication_lags(claim: Claim) -> Finding:
     frame = frame.rename(columns={"ivx_bootstrap_p": "In-sample bootstrap p"}).rename_axis(
         "Extra months"
     )
-    note = f"On top of the stated lag, which is {claim.data.lags[claim.column]}."
+    note = f"On top of the stated lag, which is {claim.data.lags[claim.name]}."
     if claim.data.calendar.months > 1:
-        note += " Each extra lag is rounded up to a whole period."
+        note += " The sum of the two is rounded up to a whole period."
     later = frame["r2_oos"].iloc[1:]
     return Finding(
         "Publication lag",

@@ -45,7 +45,8 @@ def test_each_figure_is_that_of_the_single_call(report):
     def cell(table, row, column):
         return report.table(table).frame.loc[row, column]
 
-    slope = insample.regression(REAL, "x", standardize=True, horizon=6, signs=1, draws=99)
+    scaled = REAL.predictors["x"] / REAL.predictors["x"].std()
+    slope = insample.regression(REAL, scaled, horizon=6, signs=1, draws=99)
     slope = slope.terms.iloc[1]
     tbl = Regression("tbl", target="log")
     pairs = [
@@ -107,7 +108,7 @@ def test_classic_predictors_are_fetched_if_the_data_have_none(monkeypatch):
     monkeypatch.setattr(datasets, "goyal_welch", lambda: Dataset(data.returns, 0.0, frame))
     table = referee(data, "x", draws=50).table("Adds to known predictors").frame
     assert list(table.index[:-2]) == list(CLASSIC)
-    assert table["In-sample IVX p"][:-1].notna().all()
+    assert table["In-sample IVX bootstrap p"][:-1].notna().all()
 
     def offline():
         raise DataError("It could not be downloaded.")
@@ -120,6 +121,21 @@ def test_yearly_data():
     found = referee(with_noise(unpredictable(900)).resample(12), "x", draws=50)
     assert list(found.table("Horizons, out of sample").frame.index) == [12, 24, 36]
     assert "rounded up" in found.table("Publication lag").note
+
+
+def test_one_more_month_does_not_cost_an_annual_column_a_year():
+    random, years = np.random.default_rng(0), pd.period_range("1880", periods=140, freq="Y")
+    x = pd.Series(random.normal(size=140), years, name="x")
+    returns = 0.06 + 0.05 * x.shift(2, fill_value=0) + random.normal(0, 0.1, 140)
+    found = referee(Dataset(returns, 0.0, x.to_frame(), lags=1), "x", rivals=[], draws=50)
+    assert found.table("Publication lag").frame["r2_oos"].nunique() == 1
+    assert checks(found)["Publication lag"] == "passed"
+
+
+def test_no_table_shows_a_nominal_p_value(report):
+    shown = {name for table in report.tables for name in table.frame}
+    assert "forecast_p" in shown
+    assert not shown & {"clark_west_p", "hm_p", "cer_gain_p", "cer_vs_benchmark_p"}
 
 
 @pytest.mark.parametrize(
