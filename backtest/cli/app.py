@@ -8,7 +8,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from backtest.cli import audit, compare, data, demo, grid, hindsight, referee, run, suite, sweep
+from backtest.cli import (
+    audit,
+    compare,
+    data,
+    demo,
+    grid,
+    hindsight,
+    paper,
+    referee,
+    run,
+    suite,
+    sweep,
+)
 from backtest.errors import BacktestError
 
 app = typer.Typer(
@@ -28,6 +40,7 @@ for command in (
     audit.audit,
     hindsight.hindsight,
     referee.referee,
+    paper.paper,
     suite.suite,
     data.data,
 ):

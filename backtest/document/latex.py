@@ -80,11 +80,14 @@ def _tabulars(table: PlainTable) -> Iterator[list[str]]:
     # A group of columns stays together, and so does a row with the unlabelled one under it.
     groups = [headings[i][0] or i for i in range(stubs, len(headings))]
     labelled = [i if row[stubs - 1] else i - 1 for i, row in enumerate(whole)]
-    pieces = list(product(_runs(groups, _MOST_COLUMNS), _runs(labelled, _MOST_ROWS)))
-    for across, down in pieces:
+    for across, down in product(_runs(groups, _MOST_COLUMNS), _runs(labelled, _MOST_ROWS)):
+        continues = bool(across and across[0])
         columns = [*range(stubs), *(stubs + i for i in across)]
-        rows = [[(whole if i == down[0] else sparse)[i][j] for j in columns] for i in down]
-        if len(pieces) == 1 or any(set(row[stubs:]) - {MISSING, ""} for row in rows):
+        filled = [i for i in down if {whole[i][j] for j in columns[stubs:]} - {MISSING, ""}]
+        # Where columns continue, as in a triangle of correlations, empty rows are not repeated.
+        kept = filled if continues and stubs == 1 else down
+        rows = [[(whole if i == kept[0] else sparse)[i][j] for j in columns] for i in kept]
+        if rows or not continues:
             yield _tabular([headings[j] for j in columns], [is_text[j] for j in columns], rows)
 
 
@@ -104,7 +107,7 @@ def _tabular(
 ) -> list[str]:
     def alignment(i: int) -> str:
         if is_text[i]:
-            return r"p{22em}" if any(len(row[i]) > 60 for row in rows) else "l"
+            return r"p{32em}" if any(len(row[i]) > 60 for row in rows) else "l"
         return r"r@{\hspace{1.9em}}" if any(row[i].endswith("*") for row in rows) else "r"
 
     def line(cells: list[str]) -> str:

@@ -29,17 +29,18 @@ def findings(slopes: pd.DataFrame | None, accuracy: pd.DataFrame, value: pd.Data
             * len(better)
         )
     else:
-        outside = (
-            f"Out of sample, {len(better) or 'none'} of the {len(first)} beat the rival forecast "
-            f"at {horizon}"
-            + f". Allowing for the number tried, that is unlikely to be luck for {_listed(better)}"
-            * bool(len(better))
-        )
+        count = f"{len(better) or 'none'} of the {len(first)}"
+        outside = f"Out of sample, {count} beat the rival forecast at {horizon}"
+        if passed := _listed(better):
+            outside += f". Allowing for the number tried, that is unlikely to be luck for {passed}"
+        elif len(better):
+            outside += ", but none by more than luck, allowing for the number tried"
     answer = [f"{outside}."]
     if slopes is not None:
         horizon = slopes.columns[0][0]
-        answer.append(_tested(f"In sample, the slope at {horizon}", pd.DataFrame(slopes[horizon])))
-    return [*answer, _tested("The timing of the investor's positions", pd.DataFrame(value[TIMING]))]
+        group = pd.DataFrame(slopes[horizon])
+        answer.append(f"In sample, {_tested(f'slope at {horizon}', group)}")
+    return [*answer, f"For the investor, {_tested('test of timing', pd.DataFrame(value[TIMING]))}"]
 
 
 def warnings(rows: Rows) -> list[str]:
@@ -69,15 +70,15 @@ def warnings(rows: Rows) -> list[str]:
 
 
 def _tested(subject: str, group: pd.DataFrame) -> str:
-    if len(group) > 1:
-        return (
-            f"{subject} is significant at {LEVEL:.0%} for {_listed(group)}, allowing for the "
-            f"{group[P].count()} tried."
-        )
+    significant, passed = f"significant at {LEVEL:.0%}", _listed(group)
     if not group[P].count():
-        return f"{subject} cannot be tested."
-    significant = "significant" if len(_passed(group)) else "not significant"
-    return f"{subject} is {significant} at {LEVEL:.0%} ({p_text(group[P].iloc[0])})."
+        return f"there can be no {subject}: nothing varies enough."
+    if len(group) == 1:
+        tested = p_text(group[P].iloc[0])
+        return f"the {subject} is {'not ' * (not passed)}{significant} ({tested})."
+    found = f"the {subject} is {significant} for {passed}"
+    found = found if passed else f"no {subject} is {significant}"
+    return f"{found}, allowing for the {group[P].count()} tried."
 
 
 def _passed(group: pd.DataFrame) -> pd.Series[float]:
@@ -86,7 +87,7 @@ def _passed(group: pd.DataFrame) -> pd.Series[float]:
 
 
 def _listed(group: pd.DataFrame) -> str:
-    return _names(f"{_name(key)} ({p_text(p)})" for key, p in _passed(group).items()) or "none"
+    return _names(f"{_name(key)} ({p_text(p)})" for key, p in _passed(group).items())
 
 
 def _names(keys: Iterable[Any]) -> str:

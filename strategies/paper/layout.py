@@ -16,7 +16,7 @@ from strategies.paper.plan import Plan
 from strategies.paper.study import Study, attempt
 
 Cells: TypeAlias = Mapping[str, Any]
-P, ADJUSTED = "p", "adjusted p"
+P, ADJUSTED = "p", "adj. p"
 
 
 @dataclass(frozen=True)
@@ -82,14 +82,14 @@ def tested_table(
     """The statistic that is ``starred`` takes its stars from the adjusted p-value."""
     several = len(frame) > 1
     if several:
-        note += f" The adjusted p-value, in brackets, allows for the {len(frame)} rows."
+        note += f" The adjusted p-value allows for the {len(frame)} rows."
     else:
         frame = frame.loc[:, frame.columns.get_level_values(-1) != ADJUSTED]
     if starred:
         note += f" {STARS} of the {'adjusted ' * several}p-value."
     return JournalTable(
         title, frame, formats={P: "p", ADJUSTED: "p", **formats}, note=note,
-        under={P: f"[{ADJUSTED}]", **(under or {})},
+        under={P: f"[{ADJUSTED}]", **under} if under else {},
         starred={starred: ADJUSTED if several else P} if starred else {},
     )  # fmt: skip
 

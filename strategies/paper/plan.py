@@ -10,6 +10,7 @@ from backtest import RollingVariance, Signal, Timing, Variance
 from backtest.extending import (
     Date,
     Target,
+    cost_per_asset,
     require,
     require_choice,
     require_count,
@@ -49,6 +50,8 @@ class Plan:
                 require_count("newey_west", lags, least=0)
         for aversion in self.risk_aversions:
             MeanVariance(risk_aversion=aversion, bounds=self.bounds)
+        for cost in self.costs:
+            cost_per_asset(cost, ("asset",))
         require_choice("target", self.target, ("log", "simple"))
         require_choice("revised", self.revised, (False, True))
         require_plugin(self.variance, Variance)

@@ -59,6 +59,9 @@ class Study:
         study = cls(name, subject, whole, whole, plan, sign)
         if study.is_predictor:
             study = replace(study, data=whole.between(*study._span()))
+        elif last_row := getattr(subject, "last_row", None):
+            last = whole.calendar.period(last_row(whole.calendar, whole.assets))
+            study = replace(study, data=whole.between(None, last))
         calendar, earliest = study.data.calendar, attempt if study.is_predictor else _call
         first = earliest(study.run)
         row = calendar.length if first is None else calendar.first_row(first.index[0])

@@ -1,0 +1,184 @@
+"""``backtest paper``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Option
+
+from backtest.cli.loading import evaluate
+from backtest.cli.options import DataFlags, Names, Units, assignment, with_flags
+from backtest.errors import SettingsError, require
+
+if TYPE_CHECKING:
+    from backtest.data.dataset import Dataset
+
+
+class Dated(StrEnum):
+    target = "target"
+    origin = "origin"
+
+
+class Target(StrEnum):
+    log = "log"
+    simple = "simple"
+
+
+@dataclass
+class ForecastFiles:
+    """Ready-made forecasts, and how to read them."""
+
+    forecasts: Annotated[
+        Names,
+        Option(
+            metavar="FILE",
+            help="Ready-made forecasts: a column per model, or with several assets a file per "
+            "model and a column per asset. Repeatable.",
+        ),
+    ] = None
+    dated: Annotated[
+        Dated | None,
+        Option(help="A forecast's date: the first period forecast, or the close before it."),
+    ] = None
+    forecast_horizon: Annotated[int, Option(help="The periods that a forecast covers.")] = 1
+    forecast_target: Annotated[Target, Option(help="The excess return forecast.")] = Target.simple
+    forecast_units: Annotated[Units | None, Option(help="The units of the forecasts.")] = None
+
+    def load(self, data: Dataset, marks: dict[str, Any]) -> dict[str, Any]:
+        from backtest.cli.loading import installed_packages
+        from backtest.datasets import read_table
+
+        if not self.forecasts:
+            require(self == ForecastFiles(), "--dated and --forecast-* need --forecasts FILE.")
+            return {}
+        require(self.dated, "Say how the forecasts are dated: --dated target, or --dated origin.")
+        found: dict[str, Any] = {}
+        for file in self.forecasts:
+            table = read_table(file, **marks)
+            models = {Path(file).stem: table} if len(data.assets) > 1 else dict(table.items())
+            for name, values in models.items():
+                label = f"{name} ({file})" if name in found else str(name)
+                found[label] = installed_packages()["signals"].Forecasts(
+                    values, dated=str(self.dated), horizon=self.forecast_horizon,
+                    target=self.forecast_target.value,
+                    units=self.forecast_units and self.forecast_units.value,
+                )  # fmt: skip
+        return found
+
+
+@with_flags
+def paper(
+    *,
+    column: Annotated[
+        Names,
+        Option(
+            help="A predictor: a column, or a feature such as 'Detrended(ip, log=True)'. "
+            "Repeatable. Default, without --forecasts: every usable column."
+        ),
+    ] = None,
+    control: Annotated[Names, Option(help="A control for the slopes. Repeatable.")] = None,
+    sign: Annotated[
+        Names, Option(metavar="NAME=SIGN", help="A slope stated beforehand: 1 or -1. Repeatable.")
+    ] = None,
+    focus: Annotated[
+        str | None, Option(help="Combined with each other forecast. Default: the first.")
+    ] = None,
+    horizon: Annotated[
+        list[int] | None, Option(help="In periods. Repeatable. Default: 1, 3, 6 and 12 months.")
+    ] = None,
+    target: Annotated[Target, Option(help="The excess return regressed.")] = Target.log,
+    start: Annotated[
+        str | None, Option(help="The first month forecast. Default: after 20 years or half.")
+    ] = None,
+    end: Annotated[str | None, Option(help="The last month of every test.")] = None,
+    sub_period: Annotated[
+        Names, Option(metavar="FIRST:LAST", help="As 1990-01:2006-12. Repeatable. Default: halves.")
+    ] = None,
+    recessions: Annotated[
+        str | None, Option(metavar="COLUMN", help="A column that is 1 in recessions.")
+    ] = None,
+    risk_aversion: Annotated[
+        list[float] | None, Option(help="Of the investor. Repeatable. Default: 3 and 5.")
+    ] = None,
+    cost: Annotated[
+        list[float] | None, Option(help="One-way trading cost. Repeatable. Default: 0 and 0.005.")
+    ] = None,
+    bounds: Annotated[
+        tuple[float, float], Option(metavar="LOW HIGH", help="Of the investor's weight.")
+    ] = (0.0, 1.5),
+    newey_west: Annotated[int | None, Option(help="Lags of the t-ratios.")] = None,
+    revised: Annotated[
+        bool, Option("--revised", help="In sample, see the predictors from the end of the sample.")
+    ] = False,
+    draws: Annotated[int, Option(help="Samples in each bootstrap.")] = 1000,
+    seed: Annotated[int, Option(help="Seeds the bootstraps.")] = 0,
+    made: ForecastFiles,
+    data: DataFlags,
+    json: Annotated[bool, Option("--json", help="Print JSON in place of text.")] = False,
+    out: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FOLDER",
+            help="Write LaTeX tables, PDF figures and an HTML page there. A name that ends in "
+            ".html, .csv, .md, .tex or .json gives that one file. Repeatable.",
+        ),
+    ] = None,
+) -> None:
+    """Make a paper's tables and figures from predictors or ready-made forecasts."""
+    from backtest.document.manuscript import is_folder
+
+    # Refuse a bad name before the work, not after it.
+    for path in out or []:
+        is_folder(path)
+        for file in map(Path, made.forecasts or []):
+            same = path.is_file() and file.is_file() and path.samefile(file)
+            require(not same, f"{path} holds the forecasts. Write to another file.")
+    loaded = data.load()
+    listed = {"horizons": horizon, "risk_aversions": risk_aversion, "costs": cost}
+    report = entry_points(group="backtest.paper")["paper"].load()(
+        loaded, _predictors(column, loaded), made.load(loaded, data.marks),
+        controls=_predictors(control, loaded), signs=_signs(sign, loaded) or 0,
+        focus=focus and _name(focus, loaded), target=target.value, start=start, end=end,
+        sub_periods=list(map(_span, sub_period or [])),
+        recessions=recessions and _name(recessions, loaded), bounds=bounds, newey_west=newey_west,
+        revised=revised, draws=draws, seed=seed,
+        **{name: values for name, values in listed.items() if values},
+    )  # fmt: skip
+    typer.echo(report.json() if json else report.text())
+    for path in out or []:
+        typer.echo(f"Wrote {report.write(path)}", err=True)
+
+
+def _name(text: str, data: Dataset) -> str:
+    """A column's name in whatever case it was typed; anything else as it is."""
+    from backtest.datasets.reading.tables import key
+
+    alike = (name for name in data.lags if key(name) == key(text))
+    return text if text in data.lags else next(alike, text)
+
+
+def _predictors(texts: Names, data: Dataset) -> dict[str, Any]:
+    names = [_name(text, data) for text in texts or []]
+    return {n: evaluate(n) if "(" in n and n not in data.lags else n for n in names}
+
+
+def _signs(texts: Names, data: Dataset) -> dict[str, int]:
+    signs = {}
+    for text in texts or []:
+        # A feature's settings have equals signs of their own.
+        name, sign = text.rsplit("=", 1) if "=" in text else assignment(text, "--sign")
+        if sign.strip() not in ("1", "+1", "-1", "0"):
+            raise SettingsError(f"--sign {name}= takes 1 or -1, not {sign!r}.")
+        signs[_name(name.strip(), data)] = int(sign)
+    return signs
+
+
+def _span(text: str) -> tuple[str, str]:
+    first, _, last = text.partition(":")
+    require(first and last, f"--sub-period takes FIRST:LAST, as 1990-01:2006-12, not {text!r}.")
+    return first, last
