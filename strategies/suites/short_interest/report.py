@@ -9,7 +9,7 @@ import pandas as pd
 import backtest
 from backtest import Dataset, Report, RollingVariance, Section, Suite, Table, Timing
 from backtest.extending import Request, beside, best_of, comparison_table
-from signals import Regression
+from signals import Feature, Regression
 from strategies import MeanVariance
 from strategies.paper import paper
 from strategies.suites.short_interest import inputs, investor
@@ -41,7 +41,11 @@ def build(request: Request) -> Report:
         comparison = request.compare({SII: own}, data, start=START)
         parts.append(comparison_table(comparison, "Your entries"))
         entered = best_of(comparison)
-    dated = "Short interest is taken as known in its own month, as in the paper."
+    late = _scores(data.delay("ewsi", months=1), inputs.PREDICTORS[SII], 1)["r2_oos"]
+    dated = (
+        "Short interest is taken as known in its own month, as in the paper. A month later, its "
+        f"one-month out-of-sample R² is {late:+.2%}."
+    )
     return replace(
         report,
         title=f"Short interest and the market's return, {data.calendar}",
@@ -79,16 +83,16 @@ def _beside_published(report: Report, data: Dataset) -> Table:
     )
 
 
-def _other_trends(data: Dataset) -> Table:
-    def scores(name: str, horizon: int) -> pd.Series[float]:
-        signal = Regression(inputs.OTHER_TRENDS[name], target="log", horizon=horizon)
-        rival = PrevailingMean("log", horizon)
-        result = backtest.run(Timing(signal, _RULE), data, start=START, against=rival)
-        return result.summary(newey_west=horizon)[["r2_oos", "clark_west"]]
+def _scores(data: Dataset, predictor: str | Feature, horizon: int) -> pd.Series[float]:
+    strategy = Timing(Regression(predictor, target="log", horizon=horizon), _RULE)
+    result = backtest.run(strategy, data, start=START, against=PrevailingMean("log", horizon))
+    return result.summary(newey_west=horizon)[["r2_oos", "clark_west"]]
 
+
+def _other_trends(data: Dataset) -> Table:
     rows = {
-        name: pd.concat({f"{h}-month": scores(name, h) for h in HORIZONS})
-        for name in inputs.OTHER_TRENDS
+        name: pd.concat({f"{h}-month": _scores(data, trend, h) for h in HORIZONS})
+        for name, trend in inputs.OTHER_TRENDS.items()
     }
     note = "Log short interest less a trend fitted at each close, or less its five-year mean."
     return Table("Other trends", pd.DataFrame(rows).T.rename_axis("Trend"), note=note)
