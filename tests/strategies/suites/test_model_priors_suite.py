@@ -44,7 +44,8 @@ def test_the_report_answers_warns_and_enters_a_users_strategy(report):
     assert sum("no investor could have held it" in one for one in report.cautions) == 3
     assert "mine" in report.table("As strategies").frame.index
     charts = [part for one in report.sections for part in one.parts if isinstance(part, Chart)]
-    assert [chart.title[:8] for chart in charts] == [f"Figure {i}" for i in (1, 2, 3, 4)]
+    titles = [*(f"Figure {i}" for i in (1, 2, 3, 4)), "Wealth, ", "Cumulati"]
+    assert [chart.title[:8] for chart in charts] == titles
     assert "Table 6" in report.html()
 
 
