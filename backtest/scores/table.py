@@ -89,7 +89,7 @@ _IN_SUMMARY = (
           lambda run: (run.per_year * run.own.moments[1]) ** 0.5),
     Score("sharpe", "Sharpe ratio", ".3f", lambda run: run.sharpe(run.own)),
     Score("cer", "CER a year", ".2%", lambda run: run.cer(run.own)),
-    Score("max_drawdown", "Worst drawdown", ".1%", lambda run: run.compounded[2]),
+    Score("max_drawdown", "Worst month-end drawdown", ".1%", lambda run: run.compounded[2]),
     Score("wealth", "Wealth from 1", ",.2f", lambda run: run.compounded[0]),
     Score("turnover", "Turnover a year", ".2f",
           lambda run: run.per_year * run.own.moments_of(run.own.turnover)[0]),
@@ -134,6 +134,11 @@ _IN_SUMMARY = (
     Score("timing_t", "Timing t", ".2f", lambda run: run.timing.t, "benchmark"),
     Score("timing_p", "Timing p", "p", lambda run: upper_tail(run.timing.guarded_t), "benchmark"),
     Score("forecast_p", "Forecast p", "p", lambda run: run.forecast_timing.p, "forecast"),
+    Score("sortino", "Sortino ratio", ".3f", lambda run: run.downside.sortino * run.per_year**0.5),
+    Score("expected_shortfall", "Expected shortfall, 5%", ".2%",
+          lambda run: run.downside.shortfall),
+    Score("time_under_water", "Most months under water", ",.0f",
+          lambda run: run.downside.periods_under_water * run.record.market.calendar.months),
 )
 _ON_REQUEST = (
     Score("cer_from_volatility_timing", "From timing volatility", "+.2%",

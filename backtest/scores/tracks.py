@@ -13,6 +13,7 @@ from backtest.ledger import Ledger
 from backtest.scores.record import Predictions, Record
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
+from backtest.statistics.downside import Downside
 from backtest.statistics.performance import Values, each_row, mean_and_variance, only_where
 from backtest.statistics.significance import henriksson_merton, overlap_lags
 from backtest.statistics.timing_test import TimingTest
@@ -166,6 +167,10 @@ class Tracks:
         years = self.periods / self.per_year
         final, growth, fall = each_row(lambda net: performance.compounded(net, years), self.own.net)
         return final, growth, fall
+
+    @cached_property
+    def downside(self) -> Downside:
+        return Downside.of(self.own.net, self.risk_free)
 
     @cached_property
     def active(self) -> tuple[Values, Values]:
