@@ -10,7 +10,7 @@ from backtest.document.parts import Content
 from backtest.errors import SettingsError
 from backtest.files import write_atomically
 
-FORMATS = (".html", ".csv", ".md", ".tex", ".json")
+FORMATS = (".html", ".csv", ".md", ".tex", ".json", ".xlsx")
 
 
 class Report(Content):
@@ -36,7 +36,11 @@ class Report(Content):
         return exports.to_json(self)
 
     def write(self, path: str | PathLike[str]) -> Path:
-        """Write one self-contained .html file, or the tables as .csv, .md, .tex or .json."""
+        """Write one self-contained .html file, or the tables as .xlsx, .csv, .md, .tex or .json."""
+        if report_format(path) == ".xlsx":
+            from backtest.document.xlsx import to_xlsx
+
+            return write_atomically(path, to_xlsx(self))
         render = {
             ".html": Report.html,
             ".csv": exports.to_csv,

@@ -15,7 +15,7 @@ class Reported(ABC):
         """The full report, whose tables hold their numbers."""
 
     def report(self, path: str | PathLike[str]) -> Path:
-        """Write the report: .html, or its tables as .csv, .md, .tex or .json."""
+        """Write the report: .html, or its tables as .xlsx, .csv, .md, .tex or .json."""
         return self.to_report().write(path)
 
     def _headline(self) -> Report:

@@ -72,16 +72,20 @@ class PlainTable:
 
     def cells(self) -> list[list[str]]:
         """The rows as text, each starting with its labels."""
-        by_column = [self._format(name) for name in self.frame.columns]
         rows = []
-        for name, values in zip(self.frame.index, self.frame.to_numpy(object), strict=True):
-            by_row = self._format(name) or self.default
+        for name, numbers in zip(self.frame.index, self.values_and_formats(), strict=True):
             stubs = name if self.frame.index.nlevels > 1 else (name,)
-            numbers = zip(values, by_column, strict=True)
-            rows.append(
-                [*map(self._heading, stubs), *(shown(v, spec or by_row) for v, spec in numbers)]
-            )
+            rows.append([*map(self._heading, stubs), *(shown(*number) for number in numbers)])
         return rows
+
+    def values_and_formats(self) -> list[list[tuple[Any, str]]]:
+        """The rows without their labels, each value beside its format."""
+        by_column = [self._format(name) for name in self.frame.columns]
+        by_row = (self._format(name) or self.default for name in self.frame.index)
+        return [
+            [(value, spec or of_row) for value, spec in zip(values, by_column, strict=True)]
+            for of_row, values in zip(by_row, self.frame.to_numpy(object), strict=True)
+        ]
 
     def sparse_cells(self) -> list[list[str]]:
         """``cells`` without the outer labels that repeat the row above."""
