@@ -14,6 +14,7 @@ from backtest.data.calendar import Calendar, Date
 from backtest.data.column import Column, dated_by_publication, delayed, known_at
 from backtest.data.copies import lending, lent
 from backtest.data.derive import Formula, derive_column
+from backtest.data.inflation import Inflation, inflation_among
 from backtest.data.marks import RULES, Rule
 from backtest.data.panel import Panel
 from backtest.data.predictors import Joinable, Lags, Predictors, as_predictors
@@ -252,6 +253,11 @@ class Dataset:
     def labels(self) -> dict[str, Floats]:
         """Columns with few distinct values, such as recession flags, which can split a result."""
         return labels_among(self._columns, self.calendar)
+
+    @cached_property
+    def inflation(self) -> Inflation | None:
+        """Each period's inflation, for real returns, if a column such as ``infl`` gives it."""
+        return inflation_among(self._columns, self.calendar, self._risk_free)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from backtest import __version__
 from backtest.arrays import Floats
+from backtest.data.inflation import Inflation
 from backtest.ledger import Ledger, Market
 from backtest.plugins.pairs import MAX_STATES
 
@@ -132,6 +133,7 @@ class Record:
     labels: Mapping[str, Floats]
     upcoming: Upcoming | str
     suspect_columns: Later[SuspectColumns] = _NO_SUSPECTS
+    inflation: Inflation | None = None
 
     @property
     def forecasts(self) -> Floats | None:
