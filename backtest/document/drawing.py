@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.category import StrCategoryLocator
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import FixedLocator
 
-from backtest.document.style import LOOKS
+from backtest.document.style import LOOKS, legend
 from backtest.document.table import printable
 
 Draw = Callable[[Any], object]
 WIDTH = 7.2
+# Scaled to a screen of 390 pixels, the text of a chart this wide is 11 pixels high.
+_PHONE_WIDTH, _PHONE_LETTERS = 4.6, 44
 _STYLE: Any = {
     "axes.prop_cycle": LOOKS,
     "axes.spines.top": False,
@@ -50,8 +56,8 @@ def render(draw: Draw, grid: tuple[int, int], height: float, title: str | None =
     return figure
 
 
-def svg(draw: Draw, grid: tuple[int, int], height: float) -> bytes:
-    out = io.BytesIO()
+def svgs(draw: Draw, grid: tuple[int, int], height: float) -> tuple[bytes, bytes | None]:
+    """The chart for a page, and again for a phone unless its labels need the whole width."""
     with mpl.rc_context(_STYLE | {"svg.fonttype": "none"}), warnings.catch_warnings():
         # The reader's browser supplies the letters, also those that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -60,6 +66,32 @@ def svg(draw: Draw, grid: tuple[int, int], height: float) -> bytes:
         figure.set_layout_engine(None)
         FigureCanvasSVG(figure)
         figure.set_dpi(72)
-        ConstrainedLayoutEngine().execute(figure)
-        figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+        places = [axes.get_position() for axes in figure.axes]
+        wide = _svg(figure)
+        if grid[1] > 1 or figure.legends or not all(map(_can_narrow, figure.axes)):
+            return wide, None
+        figure.set_size_inches(_PHONE_WIDTH, height)
+        for axes, place in zip(figure.axes, places, strict=True):
+            # Legends are fitted to the room that a plot has before its layout.
+            axes.set_position(place)
+            axes.set_in_layout(True)
+            if axes.get_legend() is not None:
+                legend(axes)
+            axes.set_title(textwrap.fill(axes.get_title(), _PHONE_LETTERS))
+            axes.set_xlabel(textwrap.fill(axes.get_xlabel(), _PHONE_LETTERS))
+        return wide, _svg(figure)
+
+
+def _can_narrow(axes: Axes) -> bool:
+    """Numbered ticks make room for themselves. Words in or under the plot would collide."""
+    named = axes.xaxis.get_major_locator()
+    has_names = isinstance(named, FixedLocator | StrCategoryLocator)
+    longest = max((len(label.get_text()) for label in axes.get_yticklabels()), default=0)
+    return not axes.texts and not has_names and longest <= _PHONE_LETTERS / 2
+
+
+def _svg(figure: Figure) -> bytes:
+    out = io.BytesIO()
+    ConstrainedLayoutEngine().execute(figure)
+    figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
     return out.getvalue()

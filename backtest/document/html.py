@@ -22,13 +22,13 @@ def fragment(report: Content) -> str:
     return _templates().get_template("body.html").render(report=report, contents=False)
 
 
-def _image(chart: Chart) -> str:
-    from backtest.document.drawing import svg
+def _images(chart: Chart) -> list[str | None]:
+    from backtest.document.drawing import svgs
 
-    return (
-        "data:image/svg+xml;base64,"
-        + base64.b64encode(svg(chart.draw, chart.grid, chart.height)).decode()
-    )
+    drawn = svgs(chart.draw, chart.grid, chart.height)
+    return [
+        f"data:image/svg+xml;base64,{base64.b64encode(s).decode()}" if s else None for s in drawn
+    ]
 
 
 @cache
@@ -40,7 +40,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters["image"] = _image
+    templates.filters["images"] = _images
     templates.filters["spans"] = spans
     templates.tests["table"] = lambda part: isinstance(part, PlainTable)
     return templates

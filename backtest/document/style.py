@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +24,7 @@ GREY, SHADE = "#6b737c", "#e3e6ea"
 _DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)))
 LOOKS = cycler(color=COLOURS * len(_DASHES)) + cycler(linestyle=_DASHES * len(COLOURS))
 _LONGEST_LABEL = 60
+_LETTERS_AN_INCH = 13.75
 
 
 def years(index: pd.PeriodIndex) -> Floats:
@@ -49,7 +51,7 @@ def log_axis(axes: Axes) -> None:
 
     axes.set_yscale("log", nonpositive="mask")
     low, high = axes.get_ylim()
-    steps = (1,) if high / low > 100 else (1, 2, 5) if high / low > 5 else ()
+    steps = (1,) if high / low > 100 else (1, 2, 5) if high / low > 10 else ()
     axes.yaxis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(5))
     axes.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
     axes.yaxis.set_minor_locator(NullLocator())
@@ -65,20 +67,24 @@ def legend(axes: Axes) -> None:
     ]
     labels = [short(str(one.get_label())) for one in named]
     if labels:
-        room = int(88 * axes.get_position().width / 0.775)
+        figure: Any = axes.figure
+        room = int(
+            _LETTERS_AN_INCH * (figure.get_figwidth() - 0.8) * axes.get_position().width / 0.775
+        )
+        labels = [textwrap.fill(label, max(room - 10, 20)) for label in labels]
         columns = max(1, room // (max(map(len, labels)) + 8))
         # A long legend makes the figure taller, not the plot shorter.
-        figure: Any = axes.figure
-        figure.set_figheight(figure.get_figheight() + 0.2 * max(0, len(labels) / columns - 3))
+        lines = sum(1 + label.count("\n") for label in labels) / columns
+        figure.set_figheight(figure.get_figheight() + 0.2 * max(0, lines - 3))
         lift = 1.12 if axes.get_title() else 1.0
         axes.legend(
             named, labels, loc="lower left", bbox_to_anchor=(0, lift), ncols=columns, borderpad=0
         )
 
 
-def short(label: str) -> str:
+def short(label: str, letters: int = _LONGEST_LABEL) -> str:
     label = printable(label)
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 3] + "..."
+    return label if len(label) <= letters else label[: letters - 3] + "..."
 
 
 def shade(axes: Axes, time: Floats, chosen: Flags, label: str = "_nolegend") -> None:

@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_IMAGES = "[...document.images].map(i => [i.alt, i.naturalWidth, i.width, i.currentSrc])"
+_SMALLEST_TEXT = 10.5
 _OVERLAPS = """() => {
     const texts = [...document.querySelectorAll("text")];
     const boxes = texts.map(text => [text.textContent, text.getBoundingClientRect()]);
@@ -39,10 +41,12 @@ def faults(browser, path, width):
     page.goto(path.as_uri())
     if page.evaluate("document.documentElement.scrollWidth") > width:
         found.append("the page scrolls sideways")
-    images = page.evaluate("[...document.images].map(i => [i.alt, i.naturalWidth, i.src])")
-    for title, drawn_width, source in images:
+    for title, drawn_width, shown_width, source in page.evaluate(_IMAGES):
         page.set_content(base64.b64decode(source.partition(",")[2]).decode())
         problems = page.evaluate(_OVERLAPS) if drawn_width else ["not drawn"]
+        # Text is 10 points, of which there are three in four pixels.
+        if shown_width * 10 < _SMALLEST_TEXT * drawn_width * 0.75:
+            problems.append("the text is too small")
         found += [f"{title}: {problem}" for problem in problems]
     page.close()
     return found
