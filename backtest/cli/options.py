@@ -109,7 +109,8 @@ class OutputFlags:
     out: Annotated[
         list[Path] | None,
         Option(
-            metavar="FILE", help="Write the report: .html, .csv, .md, .tex or .json. Repeatable."
+            metavar="FILE",
+            help="Write the report: .html, .xlsx, .csv, .md, .tex or .json. Repeatable.",
         ),
     ] = None
 
@@ -141,8 +142,8 @@ def _keep_inputs(flags: Mapping[str, Any]) -> None:
     for target in files("out", "save"):
         folders = (Path(one).expanduser() for one in flags.get("data") or [])
         beside = any(one.is_dir() and target.parent.samefile(one) for one in folders)
-        if (beside and target.suffix in (".csv", ".parquet")) or any(
-            map(target.samefile, files("data", "file"))
+        if (beside and target.suffix in (".csv", ".parquet", ".xlsx")) or any(
+            map(target.samefile, files("data", "file", "factors"))
         ):
             raise SettingsError(f"{target} holds the data. Write to another file.")
 

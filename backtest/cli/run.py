@@ -1,5 +1,6 @@
 """``backtest run``."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +29,10 @@ def _parquet(path: Path | None) -> Path | None:
 SaveFlag = Annotated[
     Path | None, Option(callback=_parquet, help="Save a .parquet file for backtest.load.")
 ]
+FactorsFlag = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Regress the returns on the factors in a file, such as French's."),
+]
 
 
 @with_flags
@@ -40,6 +45,7 @@ def run(
     settings: RunFlags,
     output: OutputFlags,
     save: SaveFlag = None,
+    factors: FactorsFlag = None,
 ) -> None:
     """Backtest one strategy, and give the position to hold now."""
     import backtest
@@ -47,7 +53,8 @@ def run(
     from backtest.reports.single import brief_report
 
     name, plugin = one_strategy(strategy, signal, rule)
+    found = None if factors is None else backtest.datasets.french(factors)
     result = backtest.compare({name: plugin}, data.load(), **settings.settings())[name]
-    output.show(brief_report(result), result.to_report)
+    output.show(brief_report(result, found), partial(result.to_report, factors=found))
     if save:
         echo(f"Saved {result.save(save)}", err=True)

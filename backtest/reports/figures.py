@@ -7,13 +7,16 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.document import style
 from backtest.document.parts import Chart
 from backtest.document.style import BLUE, GREY
 from backtest.ledger import Ledger
+from backtest.reports import holdings
 from backtest.reports.labels import RECESSION_NAMES
+from backtest.scores import over_time
 from backtest.scores.run import Run
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
@@ -27,11 +30,16 @@ MOST_LINES = 7
 
 
 def overview(result: Run) -> Figure:
+    many = len(result.record.market.assets) > MOST_LINES
+    heights = (2.5, 2.5, holdings.height(result) if many else 2.5)
+
     def draw(axes: Any) -> None:
-        for one, panel in zip(axes, (wealth, drawdown, weights), strict=True):
+        axes[0].get_gridspec().set_height_ratios(heights)
+        panels = (wealth, drawdown, holdings.draw if many else weights)
+        for one, panel in zip(axes, panels, strict=True):
             panel(result, one)
 
-    return Chart(style.short(result.name), draw, grid=(3, 1), height=7.5).figure()
+    return Chart(style.short(result.name), draw, grid=(3, 1), height=sum(heights)).figure()
 
 
 def wealth(result: Run, axes: Axes) -> None:
@@ -41,16 +49,35 @@ def wealth(result: Run, axes: Axes) -> None:
 
 
 def drawdown(result: Run, axes: Axes) -> None:
-    _beside_benchmark(result, axes, lambda net: performance.drawdown(performance.wealth(net)))
+    _beside_benchmark(result, axes, _below_peak)
     style.percent_axis(axes)
-    _finish(result, axes, "Below the peak")
+    _finish(result, axes, drawdown_title(result))
+
+
+def drawdown_title(result: Run) -> str:
+    return f"{'Month' if result.record.market.calendar.months == 1 else 'Period'}-end drawdown"
+
+
+def _below_peak(net: Floats) -> Floats:
+    return performance.drawdown(performance.wealth(net))
+
+
+def rolling(result: Run, returns: pd.DataFrame, axes: Axes) -> None:
+    own, benchmark = returns.reindex(result.index).to_numpy().T
+    _two_lines(result, axes, own, benchmark)
+    axes.axhline(0, color=GREY, lw=0.5)
+    style.percent_axis(axes)
+    _finish(result, axes, "Return a year")
 
 
 def _beside_benchmark(result: Run, axes: Axes, curve: Any) -> None:
-    record, time = result.record, style.years(result.index)
-    axes.plot(time, curve(record.ledger.net), color=BLUE, label="Strategy", zorder=3)
-    label = _capital(record.setup.benchmark)
-    axes.plot(time, curve(record.benchmark.net), color=GREY, ls="-", lw=0.8, label=label)
+    _two_lines(result, axes, curve(result.record.ledger.net), curve(result.record.benchmark.net))
+
+
+def _two_lines(result: Run, axes: Axes, own: Floats, benchmark: Floats) -> None:
+    time, label = style.years(result.index), _capital(result.record.setup.benchmark)
+    axes.plot(time, own, color=BLUE, label="Strategy", zorder=3)
+    axes.plot(time, benchmark, color=GREY, ls="-", lw=0.8, label=label)
 
 
 def weights(result: Run, axes: Axes) -> None:
@@ -65,16 +92,17 @@ def weights(result: Run, axes: Axes) -> None:
                 time, side.T, labels=labels, colors=style.COLOURS[: len(assets)], step="pre", lw=0
             )
     else:
-        axes.plot(time, held.clip(min=0).sum(axis=1), label="Long", lw=1)
-        axes.plot(time, held.clip(max=0).sum(axis=1), label="Short", lw=1)
+        for label, side, colour in (("Long", held > 0, BLUE), ("Short", held < 0, style.RED)):
+            if side.any():
+                total = held.sum(axis=1, where=side)
+                axes.fill_between(time, total, step="pre", color=colour, lw=0, label=label)
     style.percent_axis(axes)
     _finish(result, axes, "Weight")
 
 
 def calendar_years(result: Run, axes: Axes) -> None:
-    year = result.index.asfreq("M", "END").year
-    own = (1 + result.returns).groupby(year).prod(min_count=1) - 1
-    benchmark = (1 + result.benchmark_returns).groupby(year).prod(min_count=1) - 1
+    found = over_time.calendar_years(result.record)
+    own, benchmark = found["strategy"], found["benchmark"]
     axes.bar(own.index, own, color=BLUE, label="Strategy")
     label = _capital(result.record.setup.benchmark)
     axes.plot(benchmark.index, benchmark, "o", color="black", markersize=2.8, label=label)
@@ -131,15 +159,24 @@ def gain_against_cost(result: Run, axes: Axes) -> None:
 
 
 def wealth_lines(results: Mapping[str, Run], axes: Axes) -> None:
+    _lines(results, axes, performance.wealth, "Wealth from 1")
+    style.log_axis(axes)
+
+
+def drawdown_lines(results: Mapping[str, Run], axes: Axes) -> None:
+    _lines(results, axes, _below_peak, "Below the peak")
+    style.percent_axis(axes)
+
+
+def _lines(results: Mapping[str, Run], axes: Axes, curve: Any, quantity: str) -> None:
     first = next(iter(results.values()))
     time, benchmark = style.years(first.index), first.record.benchmark.net
     for name, result, look in _with_looks(results):
-        axes.plot(time, result.wealth, label=name, lw=1.1, **look)
+        axes.plot(time, curve(result.record.ledger.net), label=name, lw=1.1, **look)
     label = _capital(first.record.setup.benchmark)
     broad: Any = {"color": GREY, "alpha": 0.5, "ls": "-", "lw": 3, "zorder": 1}
-    axes.plot(time, performance.wealth(benchmark), label=label, **broad)
-    style.log_axis(axes)
-    _finish(first, axes, "Wealth from 1")
+    axes.plot(time, curve(benchmark), label=label, **broad)
+    _finish(first, axes, quantity)
 
 
 def _with_looks(results: Mapping[str, Run]) -> Iterator[tuple[str, Run, dict[str, Any]]]:

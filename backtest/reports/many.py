@@ -10,7 +10,7 @@ import pandas as pd
 
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
-from backtest.reports import figures, leaks, verdict
+from backtest.reports import figures, leaks, side_by_side, verdict
 from backtest.reports import score_tables as tables
 from backtest.reports.cautions import comparison_cautions
 from backtest.reports.score_tables import terms
@@ -38,8 +38,21 @@ def brief_report(comparison: Runs[Run]) -> Report:
 
 
 def comparison_report(comparison: Runs[Run]) -> Report:
-    scores = Section("Scores", _score_tables(comparison))
-    return _report(comparison, [scores, charts(comparison), comparison_settings(comparison)])
+    main, *others = _score_tables(comparison)
+    marked = side_by_side.with_benchmarks(comparison, _summary(comparison))
+    main = replace(main, frame=marked[main.frame.columns])
+    drawn, note = _drawn(comparison)
+    title = figures.drawdown_title(next(iter(drawn.values())))
+    falls = Chart(title, partial(figures.drawdown_lines, drawn), note=note, height=3.6)
+    sections = [
+        Section("Scores", [main, *others]),
+        charts(comparison),
+        Section("Drawdowns", [falls, *side_by_side.worst_falls(comparison)]),
+        side_by_side.calendar_years(comparison),
+        side_by_side.positions(comparison),
+        comparison_settings(comparison),
+    ]
+    return _report(comparison, sections)
 
 
 def skill_tables(comparison: Runs[Run]) -> list[Table]:
@@ -68,8 +81,10 @@ def _score_tables(comparison: Runs[Run]) -> list[Table]:
     summary, note = _summary(comparison), terms(*comparison.values())
     main = _table("Scores", summary, tables.MAIN_SCORES, f"{note} {tables.MAIN_NOTE}")
     further = [name for name in tables.further_scores() if name not in ("periods", "ruined")]
+    marked = side_by_side.with_benchmarks(comparison, summary)
     return [
         replace(main, whole=summary.dropna(axis=1, how="all")),
+        _table(tables.RISK_TITLE, marked, tables.RISK_SCORES, tables.RISK_NOTE),
         *skill_tables(comparison),
         replace(_table(tables.FURTHER_TITLE, summary, further, tables.FURTHER_NOTE), folded=True),
     ]
@@ -96,8 +111,8 @@ def comparison_settings(comparison: Runs[Run], more: Mapping[str, str] | None = 
     return Section("Settings", [settings, strategies], appendix=True)
 
 
-def charts(comparison: Runs[Run], always: Iterable[str] = ()) -> Section:
-    """Wealth and accuracy over time, for those named ``always`` and those with the highest CER."""
+def _drawn(comparison: Runs[Run], always: Iterable[str] = ()) -> tuple[dict[str, Run], str]:
+    """The runs that get a line in a chart, and a note if that is not all of them."""
     ranked = [*always, *comparison.ranking().index]
     if len(comparison) > figures.MOST_LINES:
         # A line that lies on another would take the place of one that can be seen.
@@ -106,6 +121,12 @@ def charts(comparison: Runs[Run], always: Iterable[str] = ()) -> Section:
     drawn = {name: r for name, r in comparison.items() if name in ranked[: figures.MOST_LINES]}
     which = "those entered, and then the highest CER" if always else "those with the highest CER"
     note = f"{len(drawn)} of the {len(comparison)}: {which}." * (len(drawn) < len(comparison))
+    return drawn, note
+
+
+def charts(comparison: Runs[Run], always: Iterable[str] = ()) -> Section:
+    """Wealth and accuracy over time, for those named ``always`` and those with the highest CER."""
+    drawn, note = _drawn(comparison, always)
     parts = [
         Chart("Wealth, on a log scale", partial(figures.wealth_lines, drawn), note=note, height=4.2)
     ]

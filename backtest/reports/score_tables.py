@@ -14,6 +14,12 @@ MAIN_SCORES = (
 )  # fmt: skip
 LEAD_SCORES = ("cer_from_exposure", "cer_from_timing", "cer_from_costs", "timing_t", "timing_p")
 RIVAL_SCORES = ("r2_oos", "r2_oos_own_sample", "forecast_p", "cer_gain", "break_even_cost_cer")
+RISK_SCORES = (
+    "growth", "wealth", "volatility", "sortino", "expected_shortfall", "max_drawdown",
+    "time_under_water",
+)  # fmt: skip
+RISK_TITLE = "Growth and risk"
+RISK_NOTE = "Expected shortfall is the mean return of the worst 5% of periods."
 LEAD_TITLE, RIVAL_TITLE, FURTHER_TITLE = "Where the lead comes from", "Forecasts", "Further scores"
 MAIN_NOTE = (
     "The lead is in certainty-equivalent return (CER) a year. The cost that erases it is one-way, "
@@ -27,7 +33,8 @@ FURTHER_NOTE = f"The cost that evens final wealth rewards mere leverage. {NOMINA
 
 
 def further_scores() -> list[str]:
-    return [name for name in SCORES if name not in (*MAIN_SCORES, *LEAD_SCORES, *RIVAL_SCORES)]
+    placed = (*MAIN_SCORES, *RISK_SCORES, *LEAD_SCORES, *RIVAL_SCORES)
+    return [name for name in SCORES if name not in placed]
 
 
 def rival_note(runs: Iterable[Run]) -> str:

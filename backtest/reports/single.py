@@ -13,12 +13,22 @@ import pandas as pd
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
 from backtest.document.table import shown
-from backtest.reports import figures, leaks, luck, timing_measures, verdict
+from backtest.reports import (
+    committee,
+    figures,
+    holdings,
+    leaks,
+    luck,
+    sources,
+    timing_measures,
+    verdict,
+)
 from backtest.reports import score_tables as tables
 from backtest.reports.cautions import cautions
 from backtest.reports.labels import RECESSION_NAMES
 from backtest.reports.score_tables import terms
 from backtest.reports.table import Table
+from backtest.scores.factors import Factors
 from backtest.scores.run import Run
 
 ADDED_SECTIONS: dict[Callable[[Any], Section | None], None] = {}
@@ -34,19 +44,20 @@ def headline(result: Run) -> Report:
     return _report(result, [Section("", [_main_table(_scores(result), terms(result))])])
 
 
-def brief_report(result: Run) -> Report:
+def brief_report(result: Run, factors: Factors | None = None) -> Report:
     """Every score, and the position to hold now."""
-    return _report(result, _numbers(result))
+    return _report(result, [*_numbers(result), *sources.factor_sections(result, factors)])
 
 
-def result_report(result: Run) -> Report:
+def result_report(result: Run, factors: Factors | None = None) -> Report:
+    explained = sources.factor_sections(result, factors)
     # No test of skill means anything for a run that looks leaked.
     judges = [] if result.suspects else [luck.section, timing_measures.section]
     tests = filter(None, [section(result) for section in (*judges, *ADDED_SECTIONS)])
     appendix = [*_fallbacks(result), settings_section(result)]
-    return _report(
-        result, [*_numbers(result), *_pictures(result), *tests, *_periods(result), *appendix]
-    )
+    record = [_earned(result), committee.falls(result), _held(result), *explained]
+    evidence = [*_pictures(result), *tests, *_periods(result)]
+    return _report(result, [*_numbers(result), *record, *evidence, *appendix])
 
 
 def _report(result: Run, sections: list[Section]) -> Report:
@@ -75,6 +86,7 @@ def _numbers(result: Run) -> list[Section]:
     scores, further = _scores(result), [name for name in tables.further_scores() if name != "cer"]
     found = [
         _main_table(scores, f"{terms(result)} {tables.MAIN_NOTE}"),
+        _table(tables.RISK_TITLE, scores, tables.RISK_SCORES, tables.RISK_NOTE),
         _table(tables.LEAD_TITLE, scores, tables.LEAD_SCORES, tables.LEAD_NOTE),
         _table(tables.RIVAL_TITLE, scores, tables.RIVAL_SCORES, tables.rival_note([result])),
         replace(_table(tables.FURTHER_TITLE, scores, further, tables.FURTHER_NOTE), folded=True),
@@ -85,20 +97,26 @@ def _numbers(result: Run) -> list[Section]:
         frame = pd.DataFrame({"held": upcoming.held, "weight": upcoming.weights}, assets)
         if isinstance(upcoming.forecast, pd.Series) or len(assets) == 1:
             frame["forecast"] = upcoming.forecast
-        table = Table("Next position", frame.dropna(axis=1, how="all"), default=".2%")
+        table = committee.positions_table("Next position", frame.dropna(axis=1, how="all"), ".2%")
         sections.append(Section(f"Position for {upcoming.date}", [table], appendix=True))
     return sections
 
 
+def _earned(result: Run) -> Section:
+    wealth = Chart("Wealth, on a log scale", partial(figures.wealth, result), height=3.4)
+    parts = [*committee.real(result), *committee.years(result), *committee.rolling(result)]
+    return Section("What it earned", [wealth, *parts])
+
+
+def _held(result: Run) -> Section:
+    charts = [Chart("Weights", partial(figures.weights, result), height=2.4)]
+    if len(result.record.market.assets) > figures.MOST_LINES:
+        charts = [holdings.heat_map(result), replace(charts[0], title="Total weight", height=1.8)]
+    return Section("What it held", [*charts, *sources.asset_tables(result)])
+
+
 def _pictures(result: Run) -> list[Section]:
-    record = result.record
-    earned = [
-        Chart("Wealth, on a log scale", partial(figures.wealth, result), height=3.4),
-        Chart("Drawdown", partial(figures.drawdown, result), height=2.4),
-        Chart("Weights", partial(figures.weights, result), height=2.4),
-        Chart("Calendar-year returns", partial(figures.calendar_years, result), height=2.6),
-    ]
-    sections = [Section("What it earned", earned)]
+    record, sections = result.record, []
     if record.predictions is not None:
         target = f"{record.predictions.target} excess return over {record.predictions.horizon}"
         average = ", averaged over assets" if record.predictions.mean.ndim > 1 else ""

@@ -26,7 +26,7 @@ def words(report):
 
 
 def figure_texts(html):
-    images = re.findall(r"data:image/svg\+xml;base64,([^\"]+)", html)
+    images = re.findall(r"src=.data:image/svg\+xml;base64,([^\"]+)", html)
     trees = [ElementTree.fromstring(base64.b64decode(image)) for image in images]
     return [{text.strip() for text in tree.itertext()} for tree in trees]
 
@@ -63,7 +63,7 @@ def test_losers_and_ruin_are_called_so():
 def test_the_page_is_complete_and_self_contained(result, tmp_path):
     html = result.report(tmp_path / "report.html").read_text(encoding="utf-8")
     for part in (
-        "Wealth, on a log scale", "Drawdown", "Weights", "Calendar-year returns", "Forecasts",
+        "Wealth, on a log scale", "Month-end drawdown", "Weights", "Calendar-year returns", "Forecasts",
         "Cumulative squared-error difference", "Gain against trading cost", "recession = 1",
         result.record.setup.data_hash, backtest.__version__,
     ):  # fmt: skip
@@ -139,7 +139,7 @@ class TestNamesStayText:
         data = Dataset(pd.DataFrame(0.01, months(5), NAMES[:3]), 0.0)
         html = backtest.run(BuyAndHold(), data).to_report().html()
         assert "<script>" not in html
-        assert set(NAMES[:3]) <= figure_texts(html)[2]
+        assert set(NAMES[:3]) <= figure_texts(html)[3]
 
 
 def test_a_narrow_terminal_cuts_no_number():

@@ -1,0 +1,45 @@
+"""Exposure and timing, asset by asset.
+
+Two returns x and y differ in CER by mean(x - y) - risk aversion / 2 * cov(x - y, x + y). That is
+linear in x - y, so a difference that is a sum over assets splits among them with nothing left over.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from backtest.arrays import Floats
+from backtest.scores.record import Record
+from backtest.scores.tracks import Tracks
+from backtest.statistics.timing_test import TimingTest
+
+
+def by_asset(record: Record) -> pd.DataFrame:
+    run = Tracks(record)
+    weights, theirs, exists = run.own.weights, run.benchmark.weights, ~np.isnan(run.excess)
+    excess, periods = np.where(exists, run.excess, 0.0), np.maximum(exists.sum(axis=0), 1)
+    earned, constant = weights * excess, weights.sum(axis=0) / periods * excess
+    with_constant = run.risk_free + constant.sum(axis=1)
+
+    def cer_gain(parts: Floats, other: Floats) -> Floats:
+        both = with_constant + other
+        covariances = (both - both.mean()) @ parts / (run.periods - 1 or np.nan)
+        return np.asarray(run.per_year * (parts.mean(axis=0) - run.risk_aversion / 2 * covariances))
+
+    tests = [TimingTest.of(weights[:, [i]], run.excess[:, [i]]) for i in range(len(periods))]
+    found = pd.DataFrame(
+        {
+            "mean_weight": weights.mean(axis=0),
+            "benchmark_weight": theirs.mean(axis=0),
+            "lowest_weight": weights.min(axis=0),
+            "highest_weight": weights.max(axis=0),
+            "excess_return": run.per_year * earned.mean(axis=0),
+            "cer_from_exposure": cer_gain(constant - theirs * excess, run.benchmark.net),
+            "cer_from_timing": cer_gain(earned - constant, run.risk_free + earned.sum(axis=1)),
+            "timing_t": [test.t for test in tests],
+            "timing_p": [test.p for test in tests],
+        },
+        pd.Index(record.market.assets, name="asset"),
+    )
+    return found if run.own.survived else found * np.nan
