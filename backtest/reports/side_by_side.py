@@ -36,7 +36,7 @@ def benchmarks(comparison: Runs[Run]) -> dict[str, Run]:
 
 def with_benchmarks(comparison: Runs[Run], summary: pd.DataFrame) -> pd.DataFrame:
     rows = {label: run.benchmark_summary() for label, run in benchmarks(comparison).items()}
-    return pd.concat([summary, pd.DataFrame(rows).T]).rename_axis(summary.index.name)
+    return pd.concat([summary, pd.DataFrame(rows).T]).rename_axis("strategy")
 
 
 def worst_falls(comparison: Runs[Run]) -> list[Table]:

@@ -73,12 +73,12 @@ def _scores(result: Run) -> pd.DataFrame:
 
 def _main_table(scores: pd.DataFrame, note: str) -> Table:
     table = _table("Scores", scores, ["cer", *tables.MAIN_SCORES], note)
-    return replace(table, whole=scores[scores.notna().to_numpy().any(axis=1)])
+    return replace(table, whole=scores.dropna(how="all"))
 
 
 def _table(title: str, scores: pd.DataFrame, names: Sequence[str], note: str) -> Table:
     part = scores.loc[list(names)]
-    known = part.notna().to_numpy()
+    known: Any = part.notna().to_numpy()
     return Table(title, part.iloc[known.any(axis=1), known.any(axis=0)], note=note)
 
 

@@ -42,7 +42,7 @@ class Result(Reported, Run):
         return over_time.real_returns(self.record)
 
     def worst_episodes(self, count: int = 5) -> pd.DataFrame:
-        """The deepest falls from a peak, with the benchmark's return from that peak to the trough."""
+        """The deepest falls from a peak, with the benchmark's return from peak to trough."""
         return over_time.worst_episodes(self.record, count)
 
     def by_asset(self) -> pd.DataFrame:

@@ -63,9 +63,9 @@ def test_losers_and_ruin_are_called_so():
 def test_the_page_is_complete_and_self_contained(result, tmp_path):
     html = result.report(tmp_path / "report.html").read_text(encoding="utf-8")
     for part in (
-        "Wealth, on a log scale", "Month-end drawdown", "Weights", "Calendar-year returns", "Forecasts",
-        "Cumulative squared-error difference", "Gain against trading cost", "recession = 1",
-        result.record.setup.data_hash, backtest.__version__,
+        "Wealth, on a log scale", "Month-end drawdown", "Weights", "Calendar-year returns",
+        "Forecasts", "Cumulative squared-error difference", "Gain against trading cost",
+        "recession = 1", result.record.setup.data_hash, backtest.__version__,
     ):  # fmt: skip
         assert part in html
     assert not re.search(r"https?:|<script", html)
