@@ -1,4 +1,4 @@
-"""Opening files: a workbook laid out like Goyal and Welch's, and daily tables of growing size."""
+"""Opening files: a workbook laid out like Goyal and Welch's, a long table and wide ones."""
 
 import tempfile
 from functools import partial
@@ -32,6 +32,33 @@ def same_returns(ours, peer):
     assert_close(ours.returns, peer["CRSP_SPvw"].dropna())
 
 
+def write_long(path, tickers=500, years=30):
+    days = pd.bdate_range("1995-01-01", f"{1994 + years}-12-31", name="date")
+    steps = np.random.default_rng(0).normal(0, 0.01, (len(days), tickers))
+    closes = pd.DataFrame(100 * np.exp(steps.cumsum(axis=0)), days.strftime("%Y-%m-%d")).round(4)
+    closes.columns = [f"T{number:03}" for number in range(tickers)]
+    closes.melt(ignore_index=False, var_name="ticker", value_name="close").to_csv(path)
+
+
+def pivoted(path):
+    long = pd.read_csv(path, parse_dates=["date"])
+    return long.pivot(index="date", columns="ticker", values="close")
+
+
+def long_file(folder):
+    write_long(path := Path(folder, "long.csv"))
+    return race(
+        "Read a long CSV of 500 tickers by 30 years of days as a Dataset",
+        partial(datasets.read_dataset, path, kind="prices", daily=True, risk_free=0),
+        "pandas.read_csv and pivot",
+        partial(pivoted, path),
+        target=0.5,
+        agree=lambda ours, peer: assert_close(
+            ours.returns, peer.resample("ME").last().pct_change()[1:]
+        ),
+    )
+
+
 def rows():
     with tempfile.TemporaryDirectory() as folder:
         workbook = Path(folder, "predictors.xlsx")
@@ -44,6 +71,7 @@ def rows():
             target=2,
             agree=same_returns,
         )
+        yield long_file(folder)
         limit = None
         for days in (10_000, 100_000):
             values = np.random.default_rng(0).normal(0, 0.01, (days, 10)).round(6)

@@ -6,14 +6,16 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from backtest.data.predictors import Predictors
 from backtest.datasets.reading.cells import FilePath, as_path
+from backtest.datasets.releases.archives import files_in
 from backtest.errors import DataError, require, unknown_name
+from backtest.files import write_atomically
 
 _GOYAL = "https://sites.google.com/view/agoyal145"
 _GOYAL_WORKBOOK = "https://docs.google.com/spreadsheets/d/{}/export?format=xlsx"
@@ -22,6 +24,8 @@ _FRED_MD = "https://www.stlouisfed.org/research/economists/mccracken/fred-databa
 _FRED_MD_FILES = (
     "https://www.stlouisfed.org/-/media/project/frbstl/stlouisfed/research/fred-md/monthly"
 )
+# Older vintages are published in zip archives, not one by one.
+_FIRST_SINGLE_VINTAGE = 2026
 _WURGLER = "https://pages.stern.nyu.edu/~jwurgler"
 _RAPACH = "the web pages of David Rapach or Guofu Zhou"
 _TABLE_SUFFIX = r"\.(csv|tsv|xlsx|xls|zip|parquet)"
@@ -33,6 +37,7 @@ class Source:
 
     Without a ``url`` it must be fetched by hand from ``page``. A download must have ``column``.
     A third party's source has ``describe``, which gives its table's lags and hindsight marks.
+    ``corrected`` is the name of a file beside it that, if there is one, replaces it.
     """
 
     name: str
@@ -43,6 +48,7 @@ class Source:
     pattern: str = ""
     column: str = ""
     describe: Callable[[pd.DataFrame], Predictors] | None = None
+    corrected: str = ""
 
     def is_named(self, file: str) -> bool:
         """Whether a file's name is this source's usual one, or fits its pattern."""
@@ -71,7 +77,15 @@ def _goyal_welch_vintage(year: str) -> Source:
 
 def _fred_md_vintage(month: str) -> Source:
     about, url = f"McCracken and Ng: the {month} vintage", f"{_FRED_MD_FILES}/{month}-md.csv"
-    return Source(f"fred-md-{month}", about, f"{month}-md.csv", _FRED_MD, url, month, "INDPRO")
+    year, number = month.split("-")
+    corrected = f"{year}-rev-{number}-md"
+    pattern = rf"{month}|{corrected}|fred-md[-_]{year}m0?{int(number)}"
+    file = f"{month}-md.csv"
+    if int(year) < _FIRST_SINGLE_VINTAGE:
+        page = f"the zip archive of historical vintages at {_FRED_MD}"
+        return Source(f"fred-md-{month}", about, file, page, "", pattern, "INDPRO")
+    source = Source(f"fred-md-{month}", about, file, _FRED_MD, url, pattern, "INDPRO")
+    return replace(source, corrected=f"{corrected}.csv")
 
 
 SOURCES = {
@@ -120,7 +134,7 @@ SOURCES = {
             "current.csv",
             _FRED_MD,
             f"{_FRED_MD_FILES}/current.csv",
-            r"\d{4}-\d\d-md|fred[-_]?md[-_\d]*",
+            r"\d{4}-(rev-)?\d\d-md|fred[-_]?md[-_\d]*",
             "INDPRO",
         ),
         _fred_md_vintage("2019-09"),
@@ -224,10 +238,11 @@ def local_copies(source: Source) -> list[Path]:
         for parent, _, names in os.walk(Path(folder).expanduser()):
             copies += [Path(parent, name) for name in names if source.is_named(name)]
 
-    def vintage(path: Path) -> tuple[bool, list[str], bool, Path]:
-        years = re.findall(r"20\d\d(?:-\d\d)?(?!\d)", path.stem)
+    def vintage(path: Path) -> tuple[bool, list[str], bool, bool, Path]:
+        years = re.findall(r"20\d\d(?:-\d\d)?(?!\d)", path.stem.replace("-rev-", "-"))
         # Of one vintage, a workbook has more digits than its export.
-        return path.name == source.file, years, path.suffix.startswith(".xls"), path
+        usual = path.name in (source.file, source.corrected)
+        return usual, years, "-rev-" in path.stem, path.suffix.startswith(".xls"), path
 
     cached = cache_folder() / source.file
     return sorted(copies, key=vintage, reverse=True) + [cached] * cached.is_file()
@@ -235,7 +250,7 @@ def local_copies(source: Source) -> list[Path]:
 
 def fetch(source: Source) -> Path:
     """Download a source into the cache, replacing an older copy only if the new one is sound."""
-    from backtest.datasets.download import DownloadError, download
+    from backtest.datasets.download import AbsentError, DownloadError, download
 
     mirror = os.environ.get("BACKTEST_MIRROR", "").rstrip("/")
     url = f"{mirror}/{source.file}" if mirror else source.url
@@ -244,7 +259,13 @@ def fetch(source: Source) -> Path:
             raise DownloadError("it has no fixed address")
         if os.environ.get("BACKTEST_OFFLINE", "0") not in ("", "0"):
             raise DownloadError("BACKTEST_OFFLINE is set")
-        return download(url, cache_folder() / source.file, source.column)
+        target = cache_folder() / source.file
+        if source.corrected:
+            with suppress(AbsentError):
+                return download(
+                    f"{url.rpartition('/')[0]}/{source.corrected}", target, source.column
+                )
+        return download(url, target, source.column)
     except DownloadError as error:
         raise DataError(
             f"{source.name} ({source.about}) cannot be downloaded: {error}. Get it from "
@@ -257,7 +278,21 @@ def locate(name: str) -> Path:
     """The file of a named source: from BACKTEST_DATA, else the cache, else its publisher."""
     source = source_named(name)
     copies = local_copies(source)
-    return copies[0] if copies else fetch(source)
+    return copies[0] if copies else _from_archive(source) or fetch(source)
+
+
+def _from_archive(source: Source) -> Path | None:
+    """A vintage of FRED-MD, unpacked into the cache from an archive in BACKTEST_DATA or there."""
+    if not re.fullmatch(r"fred-md-\d{4}-\d\d", source.name):
+        return None
+    for folder in filter(None, [os.environ.get("BACKTEST_DATA"), cache_folder()]):
+        zips = sorted(Path(folder).expanduser().rglob("*.zip"))
+        for archive in (one for one in zips if re.search("fred.?md", one.name, re.IGNORECASE)):
+            found = {f.name: f.read_bytes() for f in files_in(archive) if source.is_named(f.name)}
+            if found:
+                content = found.get(source.corrected) or found[max(found)]
+                return write_atomically(cache_folder() / source.file, content)
+    return None
 
 
 def path_of(source: FilePath) -> Path:

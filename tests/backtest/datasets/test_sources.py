@@ -2,6 +2,7 @@
 
 import json
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -37,7 +38,8 @@ def server(monkeypatch):
             status, body = (reply, b"") if isinstance(reply, int) else (200, reply)
             body, length = body if isinstance(body, tuple) else (body, len(body))
             self.send_response(status)
-            self.send_header("Content-Length", str(length))
+            if length is not None:
+                self.send_header("Content-Length", str(length))
             self.end_headers()
             self.wfile.write(body)
 
@@ -116,6 +118,34 @@ def test_a_refresh_replaces_the_copy_only_with_a_sound_one(server):
     assert fetch(source_named("GS10")).read_bytes() == newer
 
 
+@pytest.mark.parametrize("kept", [GS10[:-3], GS10[:-15]], ids=["in a number", "after a line"])
+def test_a_reply_of_no_stated_length_that_is_cut_short_leaves_the_good_copy(server, kept):
+    server.replies = [(GS10, None), (kept, None)]
+    path = datasets.locate("GS10")
+    with pytest.raises(DataError, match=r"middle of a line|ends in 2020-01"):
+        fetch(source_named("GS10"))
+    assert path.read_bytes() == GS10
+
+
+def test_a_corrected_vintage_of_fred_md_comes_first(server):
+    server.replies = [vintage := GS10.replace(b"GS10", b"INDPRO"), 404, vintage]
+    datasets.locate("fred-md-2026-08"), datasets.locate("fred-md-2026-09")
+    names = "2026-rev-08-md.csv", "2026-rev-09-md.csv", "2026-09-md.csv"
+    assert server.asked == [f"/files/{name}" for name in names]
+
+
+def test_an_old_vintage_of_fred_md_comes_from_an_archive(server, monkeypatch, tmp_path):
+    monkeypatch.setenv("BACKTEST_DATA", str(tmp_path))
+    with zipfile.ZipFile(tmp_path / "Historical-vintages-of-FRED-MD.zip", "w") as archive:
+        archive.writestr("all/2017-02.csv", "older")
+        archive.writestr("all/FRED-MD_2024m03.csv", "newer")
+    assert datasets.locate("fred-md-2024-03").read_text() == "newer"
+    assert datasets.locate("fred-md-2017-02").read_text() == "older"
+    with pytest.raises(DataError, match="zip archive of historical vintages"):
+        datasets.locate("fred-md-2018-01")
+    assert not server.asked
+
+
 def test_offline_the_message_says_what_to_get_and_where_to_put_it(server, monkeypatch):
     monkeypatch.setenv("BACKTEST_OFFLINE", "1")
     with pytest.raises(DataError, match=r"ken\.french.*F-F_Momentum_Factor_CSV\.zip") as error:
@@ -165,7 +195,7 @@ def test_the_command_lists_without_downloading(server, tmp_path):
 
 def test_the_command_fetches_what_is_missing_and_refreshes_what_is_cached(server):
     server.replies = [b"DATE,GS10,INDPRO\n2020-01-01,1,2\n"]
-    names = ["GS10", "INDPRO", "fred-md-2020-02", "5_Industry_Portfolios"]
+    names = ["GS10", "INDPRO", "fred-md-2026-02", "5_Industry_Portfolios"]
     assert "downloaded" in command("fetch", *names)
     assert "downloaded" not in command("fetch", *names)
     first = sorted(server.asked)
