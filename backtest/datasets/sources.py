@@ -26,6 +26,11 @@ _FRED_MD_FILES = (
 )
 # Older vintages are published in zip archives, not one by one.
 _FIRST_SINGLE_VINTAGE = 2026
+_PHILADELPHIA = "https://www.philadelphiafed.org (Real-Time Data Set for Macroeconomists)"
+_PHILADELPHIA_FILES = (
+    "https://www.philadelphiafed.org/-/media/FRBP/Assets/Surveys-And-Data/real-time-data"
+    "/data-files/xlsx"
+)
 _WURGLER = "https://pages.stern.nyu.edu/~jwurgler"
 _RAPACH = "the web pages of David Rapach or Guofu Zhou"
 _TABLE_SUFFIX = r"\.(csv|tsv|xlsx|xls|zip|parquet)"
@@ -68,6 +73,12 @@ def fred_source(name: str, about: str = "a series", pattern: str = "") -> Source
     page = f"https://fred.stlouisfed.org/series/{series}"
     url = f"https://fred.stlouisfed.org/graph/fredgraph.csv?id={series}"
     return Source(series, f"FRED: {about}", f"{series}.csv", page, url, pattern, series)
+
+
+def _philadelphia_source(name: str, about: str, stem: str) -> Source:
+    about, file = f"Philadelphia Fed: vintages of {about}", f"{stem}.xlsx"
+    url = f"{_PHILADELPHIA_FILES}/{file}"
+    return Source(f"philadelphia-{name}", about, file, _PHILADELPHIA, url, column="DATE")
 
 
 def _goyal_welch_vintage(year: str) -> Source:
@@ -175,6 +186,10 @@ SOURCES = {
         french_source("F-F_Momentum_Factor"),
         french_source("Portfolios_Formed_on_ME"),
         *(french_source(f"{count}_Industry_Portfolios") for count in (10, 12, 49)),
+        _philadelphia_source("production", "industrial production", "iptMvMd"),
+        _philadelphia_source("payrolls", "nonfarm payrolls", "employMvMd"),
+        _philadelphia_source("unemployment", "the unemployment rate", "rucQvMd"),
+        _philadelphia_source("output", "real output", "ROUTPUTQvQd"),
         fred_source("USREC", "NBER recessions"),
         fred_source("GS10", "10-year Treasury yield"),
         fred_source("TB3MS", "3-month bill rate"),
