@@ -35,6 +35,12 @@ class Inputs:
     def run(self, signal: Signal, data: Dataset) -> Result:
         return backtest.run(Timing(signal, MeanVariance()), data, **self.settings)
 
+    def with_hindsight(self, signal: Signal, data: Dataset) -> tuple[Result, Result]:
+        """The run with full-sample fits, and the one that also has no publication lags."""
+        value = backtest.hindsight_value(Timing(signal, MeanVariance()), data, **self.settings)
+        *_, fitted, unlagged = value.values()
+        return fitted, unlagged
+
 
 def with_columns(data: Dataset, parts: Mapping[str, Feature | Regime]) -> Dataset:
     """Add features as they were known at each close, so that a later cut loses no warm-up."""

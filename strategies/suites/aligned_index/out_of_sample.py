@@ -9,7 +9,7 @@ import pandas as pd
 
 from backtest import Chart, Comparison, Section, Table
 from backtest.extending import beside, track
-from signals import PLS, InvertedCurve, MarkovRegime, Regression
+from signals import InvertedCurve, MarkovRegime
 from signals.indices.weights import weights_chart
 from signals.series import full_sample
 from strategies.suites.aligned_index import published
@@ -76,21 +76,16 @@ def hindsight_scores(inputs: AlignedInputs, comparison: Comparison) -> pd.DataFr
     leaks = {
         "smoothed": full_sample(markov, data),
         "recession": recessions(data),
-        "infl_unlagged": data.predictors["infl"],
     }
-    for reading, columns in READINGS.items():
-        leaks[f"index_in_{reading}"] = full_sample(PLS(columns), data, target="log")
     leaky = with_leak(data, pd.DataFrame(leaks))
     scores = {}
     for reading, columns in track(READINGS.items(), "Hindsight"):
-        unlagged = ["infl_unlagged" if name == "infl" else name for name in columns]
         results = {("Baseline", model): comparison[f"PLS, {model}, {reading}"] for model in MODELS}
-        for model, regime in MODELS.items():
-            fixed = Regression(f"index_in_{reading}", regime=regime, target="log")
-            results[FULL_SAMPLE_WEIGHTS, model] = inputs.run(fixed, leaky)
-        for model, regime in MODELS.items():
-            early = forecast("PLS", unlagged, regime)
-            results["LEAK: inflation unlagged", model] = inputs.run(early, leaky)
+        steps = [inputs.with_hindsight(forecast("PLS", columns, m), data) for m in MODELS.values()]
+        for step, name in enumerate((FULL_SAMPLE_WEIGHTS, "LEAK: also inflation unlagged")):
+            results |= {
+                (name, model): runs[step] for model, runs in zip(MODELS, steps, strict=True)
+            }
         for name, state in (
             ("Markov states of the spread, filtered", markov),
             ("LEAK: those states smoothed", "smoothed"),

@@ -24,12 +24,12 @@ from strategies.suites.sentiment_regimes.inputs import (
     STATES,
     Design,
     SentimentInputs,
-    full_sample_indices,
 )
 from strategies.suites.shared import timed
 from strategies.suites.states import LEAK_NOTE, r2_within, recessions, with_leak
 
 REAL_TIME, ALL_LEAKS = "Real time", "LEAK: all of these"
+_FULL_SAMPLE = "LEAK: full-sample weights and regimes"
 _SHOWN = {
     "fundamental": "fundamental, pooled",
     "non-fundamental": "non-fundamental, pooled",
@@ -74,8 +74,7 @@ def variant_scores(inputs: SentimentInputs, comparison: Comparison) -> pd.DataFr
     data, design, groups = inputs.data, inputs.design, inputs.macro.groups
     early = Design.of(inputs.unlagged_groups)
     leaks = [
-        full_sample_indices(design, data),
-        inputs.indices["fundamental"].rename("unlagged fundamental"),
+        inputs.indices.rename(columns={"fundamental": "unlagged fundamental"}),
         inputs.published_index.rename("published"),
         inputs.smoothed.rename("published, smoothed"),
         full_sample(MarkovRegime(baker_wurgler()), data).rename("smoothed"),
@@ -86,7 +85,6 @@ def variant_scores(inputs: SentimentInputs, comparison: Comparison) -> pd.DataFr
         "Median cut": replace(design, regime=MedianCut(baker_wurgler())),
         "PLS with the constant": Design.of(groups, constant=True),
         "Weights that change sign dropped": Design.of(groups, stability=0.0),
-        "LEAK: full-sample weights": Design("fundamental", "non-fundamental", design.regime),
         "LEAK: smoothed regimes": replace(design, regime="smoothed"),
         "LEAK: published index": replace(design, regime=on_published),
         "LEAK: published index, smoothed": replace(design, regime="published, smoothed"),
@@ -100,6 +98,11 @@ def variant_scores(inputs: SentimentInputs, comparison: Comparison) -> pd.DataFr
         signals = {index: variant.line_up()[label] for index, label in _SHOWN.items()}
         done |= {one: inputs.run(one, leaky) for one in signals.values() if one not in done}
         rows[name] = _scores({index: done[signal] for index, signal in signals.items()})
+    steps = {
+        index: inputs.with_hindsight(design.line_up()[_SHOWN[index]], data) for index in _SHOWN
+    }
+    for step, name in enumerate((_FULL_SAMPLE, "LEAK: also no publication lags")):
+        rows[name] = _scores({index: runs[step] for index, runs in steps.items()})
     return pd.DataFrame(rows).T.rename_axis("variant")
 
 

@@ -23,7 +23,10 @@ def test_the_published_regimes_and_the_trend_index_are_close_to_the_paper(report
 def test_leaks_are_labelled_and_change_the_result(report):
     leaks = report.table("With leaks").frame["fundamental", "all"]
     assert leaks.index.drop("Real time").str.startswith("LEAK").all()
-    assert leaks[["Real time", "LEAK: full-sample weights", "LEAK: macro data unlagged"]].is_unique
+    steps = ["LEAK: full-sample weights and regimes", "LEAK: also no publication lags"]
+    assert leaks[["Real time", *steps, "LEAK: macro data unlagged"]].is_unique
+    # The paper's index has both of those leaks.
+    assert leaks[steps[1]] == pytest.approx(leaks["LEAK: all of these"])
     assert not report.table("In real time").frame.index.str.contains("LEAK").any()
 
 
