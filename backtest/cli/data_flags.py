@@ -49,7 +49,7 @@ class DataFlags:
         Option(
             metavar="FILE",
             help="A file, a folder with a file per ticker, or a source such as goyal-welch. Repeat "
-            "it to add tickers, predictors or the bill. Default: sample.",
+            "it to add tickers, predictors, vintages or the bill. Default: sample.",
         ),
     ] = None
     returns: Annotated[
@@ -77,6 +77,9 @@ class DataFlags:
     release: Annotated[
         Names, Option(metavar="COLUMN", help="Let plugins read this hindsight column.")
     ] = None
+    newest_vintage: Annotated[
+        bool, Option("--newest-vintage", help="Use it at every close, which is hindsight.")
+    ] = False
     timing: Annotated[
         Timing | None,
         Option(help="Goyal and Welch's dividends and earnings: when published, or as in papers."),
@@ -135,7 +138,9 @@ class DataFlags:
         start, end = self.span
         if first == "sample":
             of_more = ["lag", "hindsight", "timing", "select", *self.marks] if more else []
-            self.allow_only(["data", "release", "months", *of_more], "needs --data FILE")
+            self.allow_only(
+                ["data", "release", "newest_vintage", "months", *of_more], "needs --data FILE"
+            )
             start = end = None
         reading: dict[str, Any] = {
             "returns": self.returns or None,
@@ -153,6 +158,10 @@ class DataFlags:
         }
         data = read_dataset([first, *more], start=start, end=end, **reading, **self.marks)
         self.assets = data.assets
+        require(
+            data.vintages or not self.newest_vintage, "--newest-vintage needs vintages in --data."
+        )
+        data = data.revised() if self.newest_vintage else data
         data = data.release(*self.release or [])
         return data if self.months is None else data.resample(self.months)
 

@@ -82,5 +82,5 @@ def vintage_error(name: str, what: str = "this") -> DataError:
     return DataError(
         f"{name!r} has vintages, so each close saw a different past, and {what} needs a single "
         "one. Join signals.real_time(feature, data) to use each close's own value, or take "
-        "data.revised() (--revised) for the newest vintage, which is hindsight."
+        "data.revised() (--newest-vintage), which is hindsight."
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import Any
@@ -28,12 +28,14 @@ from backtest.datasets.own.files import (
 from backtest.datasets.own.forms import check_falls, check_not_gross, in_percent, months_of
 from backtest.datasets.own.opening import opened
 from backtest.datasets.own.predictors import predictors_of
+from backtest.datasets.own.with_vintages import Sorted
 from backtest.datasets.publishers import french, goyal_welch
 from backtest.datasets.publishers.sample import sample
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.names import key
 from backtest.datasets.reading.numbers import DecimalMark
 from backtest.datasets.reading.periods import is_daily
+from backtest.datasets.reading.tables import Table
 from backtest.errors import DataError, require, require_choice
 
 
@@ -61,6 +63,7 @@ def read_dataset(
     """A Dataset from a file, folder or named source. Other numeric columns become predictors.
 
     Of several files or sheets, the first holds the returns, and others add predictors or a bill.
+    Those others may be anything that ``vintages`` reads.
     ``returns`` names one column or several, and ``kind`` says what they hold. ``risk_free`` is a
     column, a number per period or a Series of decimals. Either may be left out where the names
     are plain, as in Goyal and Welch's and French's files. ``daily`` rows are turned into whole
@@ -81,6 +84,8 @@ def read_dataset(
     wanted, sheets = listed(returns), listed(sheet)
     reading: dict[str, Any] = {"day_first": day_first, "decimal": decimal, "time_zone": time_zone}
     reading |= {"select": listed(select), "start": start, "end": end}
+    found, all_marked = Sorted.of(paths, **reading), hindsight
+    paths, hindsight = found.paths, found.for_the_others(lags, hindsight)
     if isinstance(paths[0], str) and paths[0] == "sample":
         stated = wanted, sheets, risk_free is not None, kind != "returns", units, bill_units
         require(
@@ -88,10 +93,11 @@ def read_dataset(
             "The sample has its own returns and bill. To lend them to a file, name that first.",
         )
         data = sample().between(None, end)
-        return _with_files(data, paths[1:], lags, hindsight, timing, **reading)
+        data = _with_files(data, paths[1:], found.tables, lags, hindsight, timing, **reading)
+        return found.joined_to(data, all_marked)
 
     asked = [part.strip() for name in wanted for part in name.split(",")]
-    files, table = opened(paths, sheets, asked, units, timing, lags, **reading)
+    files, table = opened(paths, found.tables, sheets, asked, units, timing, lags, **reading)
     check_timing(timing, files)
     main = files[0]
     place = table.place if table else main.known.source
@@ -149,19 +155,20 @@ def read_dataset(
         units="decimal" if units == "decimal" else None,
         source="; ".join([f"{main.known.source}: {used}", *remarks, *_left_out(files)]),
     )
-    return reduce(Dataset.join, filter(None, further), data)
+    return found.joined_to(reduce(Dataset.join, filter(None, further), data), all_marked)
 
 
 def _with_files(
     data: Dataset,
     paths: Sequence[FilePath],
+    known: Mapping[FilePath, Table],
     lags: Lags | None,
     hindsight: Collection[str],
     timing: goyal_welch.Timing | None,
     **reading: Any,
 ) -> Dataset:
     """``data`` with the predictors in these files or sources."""
-    tables = [first_table(path, **reading) for path in paths]
+    tables = [known.get(path) or first_table(path, **reading) for path in paths]
     check_selection(reading["select"], tables)
     files = [further_file(*one, timing, lags) for one in zip(paths, tables, strict=True)]
     check_timing(timing, files)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -22,11 +22,13 @@ from backtest.datasets.publishers import french, goyal_welch, recognise, shiller
 from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.reading.cells import FilePath, as_path
 from backtest.datasets.reading.tables import Table
+from backtest.datasets.releases.reader import holds_vintages
 from backtest.errors import DataError
 
 
 def opened(
     paths: Sequence[FilePath],
+    known: Mapping[FilePath, Table],
     sheets: Sequence[str],
     asked: Collection[str],
     units: Units | None,
@@ -34,16 +36,22 @@ def opened(
     lags: Lags | None,
     **reading: Any,
 ) -> tuple[list[File], Table | None]:
-    """The files, and the first one's table unless it was put together from several."""
+    """The files, and the first one's table unless it was put together from several.
+
+    ``known`` has the tables of further files that have been opened already.
+    """
     folder = tickers.is_folder(paths[0])
     sources = [f for p in paths for f in (tickers.files_in(p) if tickers.is_folder(p) else [p])]
     sheet = next(iter(sheets), None)
     own = len(tickers.files_in(paths[0])) if folder else 1
     tables = {
-        at: first_table(source, sheet=sheet if at < own else None, **reading)
+        at: (known.get(source) if at >= own else None)
+        or first_table(source, sheet=sheet if at < own else None, **reading)
         for at, source in enumerate(sources)
         if at == 0 or source != "sample"
     }
+    if holds_vintages(tables[0].names):
+        raise DataError(f"{tables[0].place} holds vintages. Name the file of returns before it.")
     check_selection(reading["select"], list(tables.values()))
     plain = [at for at, table in tables.items() if not recognise.is_publishers(table)]
     named = [(tickers.ticker_of(sources[at], tables[at]), tables[at]) for at in plain]

@@ -158,10 +158,11 @@ def _codes(table: Table) -> dict[object, str]:
 
 def _transformed(series: pd.Series[float], code: str) -> pd.Series[float]:
     logs, differences = _CODES[code]
+    values = series.to_numpy()
     if logs:
-        series = series.where(series > 0).apply(np.log)
+        values = np.log(np.where(values > 0, values, np.nan))
     if code == "7":
-        series = series / series.where(series != 0).shift() - 1
+        values = values / np.append(np.nan, np.where(values != 0, values, np.nan)[:-1]) - 1
     for _ in range(differences):
-        series = series.diff()
-    return series
+        values = np.diff(values, prepend=np.nan)
+    return pd.Series(values, series.index)

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path, PurePosixPath
 
 from backtest.datasets.reading.cells import MAX_BYTES
@@ -30,7 +30,7 @@ def is_collection(path: Path) -> bool:
     return len(names) > 1 and not {"[Content_Types].xml", "mimetype"} & set(names)
 
 
-def files_in(path: Path) -> Iterator[Path]:
+def files_in(path: Path) -> Generator[Path, None, None]:
     """The tables at any depth, by name. One from an archive lasts until the next is asked for."""
     if not path.is_dir():
         yield from _unpacked(path)

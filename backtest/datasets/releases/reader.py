@@ -12,6 +12,7 @@ import pandas as pd
 from backtest.data.vintages import Vintages
 from backtest.datasets.publishers.fred_md import code_rows
 from backtest.datasets.reading.cells import FilePath, as_path
+from backtest.datasets.reading.layout import find_blocks
 from backtest.datasets.reading.numbers import DecimalMark
 from backtest.datasets.reading.tables import Table, matching, tables_in
 from backtest.datasets.releases.archives import files_in, is_collection
@@ -110,6 +111,9 @@ class _Gathered:
         if is_wide(table.names):
             return wide_releases(table.frame, table.place)
         block = table.block
+        if block.sheet.rest is not None:
+            # Of a large file, only the first rows have been read so far.
+            block = next(find_blocks(block.sheet.rest.sheet()))
         cells = zip_longest(block.header, *block.rows, fillvalue="")
         columns = {name: one[1:] for name, one in zip(table.names, cells, strict=True) if one[0]}
         return tidy_releases(
