@@ -15,6 +15,7 @@ from typer import Option
 
 from backtest.cli.data_flags import DataFlags as DataFlags
 from backtest.cli.data_flags import Names as Names
+from backtest.cli.data_flags import Units as Units
 from backtest.cli.data_flags import assignment as assignment
 from backtest.cli.loading import installed_packages, one_plugin
 from backtest.errors import SettingsError, require

@@ -81,7 +81,7 @@ def merged(tables: Sequence[tuple[str, Table]], place: str) -> File:
         raise DataError(f"{place}: two files hold {twice}. Keep one.")
     pairs = [(ticker, field) for ticker, own in fields.items() for field in own]
     members = members_of(pairs)
-    frames, decimals, flaws = [], set[str](), {}
+    frames, decimals, flaws = [], set[str](), dict[str, str]()
     for ticker, table in tables:
         table.require_clear_dates()
         ours = {name: members[ticker][field] or name for field, name in fields[ticker].items()}

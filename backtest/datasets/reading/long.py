@@ -21,8 +21,13 @@ from backtest.datasets.reading.table import Table
 from backtest.errors import DataError, unknown_name
 
 # Best first: a security keeps its number when its ticker changes.
-_IDENTIFIERS = ("permno", "ticker|tic|symbol", "iso[23]?|location|refarea", "country|name")
-_IDENTIFIERS += ("gvkey|cusip|isin|sedol|secid|id|code|asset|fund|series(id)?|variable",)
+_IDENTIFIERS = (
+    "permno",
+    "ticker|tic|symbol",
+    "iso[23]?|location|refarea",
+    "country|name",
+    "gvkey|cusip|isin|sedol|secid|id|code|asset|fund|series(id)?|variable",
+)
 _SAMPLE_ROWS = 50
 
 
@@ -226,7 +231,7 @@ def _repeats(dates: Ints, tickers: Ints) -> np.ndarray[Any, np.dtype[np.bool_]]:
     pairs = tickers * (dates.max() + 1) + dates
     if pairs.max() < 10 * len(pairs) and np.bincount(pairs).max() == 1:
         return np.zeros(len(pairs), bool)
-    return pd.Index(pairs).duplicated()
+    return np.asarray(pd.Index(pairs).duplicated())
 
 
 def _is_shared(grid: Floats) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 from itertools import accumulate, permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ _RATE = re.compile(r"rate(?![a-z])|zins|taux|tipo|tasso|facility|target", re.IGN
 def plain(table: Table, select: tuple[str, ...] = ()) -> Table:
     """``select`` chooses among the tickers or countries of a long table."""
     block = _year_by_month(table.block) or _two_header_rows(table.block) or table.block
-    settings = table.settings() | {"block": block}
+    settings: dict[str, Any] = {**table.settings(), "block": block}
     if labels := label_columns(block):
         long = Long(**settings, labels=tuple(labels), select=select)
         if long.is_long():
@@ -40,8 +41,8 @@ def _two_header_rows(block: Block) -> Block | None:
 
     def names(row: Row) -> list[str]:
         # A workbook writes a name once, above all the columns that share it.
-        cells = (cell_text(cell_at(row, column)) for column in range(left, width))
-        return list(accumulate(cells, lambda before, own: own or before))
+        cells = [cell_text(cell_at(row, column)) for column in range(left, width)]
+        return [*accumulate(cells, _own_or_earlier)]
 
     rows = [(key(cell_at(row, left - 1)), names(row)) for row in above]
     for (label, tickers), (_, fields) in permutations(rows, 2):
@@ -54,6 +55,10 @@ def _two_header_rows(block: Block) -> Block | None:
             header = [*block.header[:left], *(members[one][field] for one, field in pairs)]
             return replace(block, header=header, members=members)
     return None
+
+
+def _own_or_earlier(earlier: str, own: str) -> str:
+    return own or earlier
 
 
 def _year_by_month(block: Block) -> Block | None:

@@ -130,7 +130,8 @@ class Table:
         periods = dates if isinstance(dates, pd.PeriodIndex) else dates.to_period("M")
         first = -np.inf if self.start is None else _MONTHS.first_row(self.start)
         last = np.inf if self.end is None else _MONTHS.last_row(self.end)
-        opens, closes = (periods.asfreq("M", how).astype("int64") for how in ("start", "end"))
+        opens = np.asarray(periods.asfreq("M", "START").astype("int64"))
+        closes = np.asarray(periods.asfreq("M", "END").astype("int64"))
         return np.asarray((closes >= first) & (opens <= last))
 
     def require_clear_dates(self) -> None:
