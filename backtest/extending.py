@@ -61,6 +61,7 @@ from backtest.plugins.answers import blame as blame
 from backtest.plugins.answers import checked_weights as checked_weights
 from backtest.plugins.authorship import is_built_in as is_built_in
 from backtest.plugins.authorship import is_plain as is_plain
+from backtest.plugins.authorship import plugins_in as plugins_in
 from backtest.plugins.base import Plugin as Plugin
 from backtest.plugins.base import Target as Target
 from backtest.plugins.base import describe as describe
@@ -77,6 +78,7 @@ from backtest.plugins.history import Identity as Identity
 from backtest.plugins.history import add_reason as add_reason
 from backtest.plugins.isolation import fresh as fresh
 from backtest.plugins.isolation import isolated as isolated
+from backtest.plugins.listing import listing as listing
 from backtest.plugins.mandate import Mandate as Mandate
 from backtest.plugins.mandate import keep_band_within as keep_band_within
 from backtest.plugins.mandate import keep_rows_within as keep_rows_within
@@ -94,11 +96,14 @@ from backtest.plugins.paths import PathStrategy as PathStrategy
 from backtest.plugins.paths import PathVariance as PathVariance
 from backtest.plugins.paths import RuleBatch as RuleBatch
 from backtest.plugins.paths import WholePath as WholePath
+from backtest.plugins.paths import covariances_of as covariances_of
 from backtest.plugins.paths import forecasts_of as forecasts_of
 from backtest.plugins.paths import from_closes as from_closes
 from backtest.plugins.paths import frozen as frozen
 from backtest.plugins.paths import offers_path as offers_path
 from backtest.plugins.presets import takes_presets as takes_presets
+from backtest.plugins.sleeve import Sleeve as Sleeve
+from backtest.plugins.sleeve import weights_of as weights_of
 from backtest.plugins.timing import target_of as target_of
 from backtest.progress import track as track
 from backtest.reports import timing_measures as timing_measures

@@ -2,6 +2,11 @@ from .diversified import EqualWeight as EqualWeight
 from .diversified import MinimumVariance as MinimumVariance
 from .passive import BuyAndHold as BuyAndHold
 from .passive import ConstantWeights as ConstantWeights
+from .portfolios.blend import Blend as Blend
+from .portfolios.equal_risk import InverseVolatility as InverseVolatility
+from .portfolios.equal_risk import RiskParity as RiskParity
+from .portfolios.rotation import Rotation as Rotation
+from .portfolios.trend import TrendFollowing as TrendFollowing
 from .rules.constant import ConstantMix as ConstantMix
 from .rules.lognormal import FractionalKelly as FractionalKelly
 from .rules.lognormal import MertonShare as MertonShare

@@ -11,10 +11,8 @@ from backtest.extending import (
     ConstantWeights,
     Floats,
     PathStrategy,
-    PathVariance,
-    ask_variance,
+    covariances_of,
     frozen,
-    offers_path,
     require,
     require_plugin,
 )
@@ -54,10 +52,6 @@ class MinimumVariance(PathStrategy):
             f"The weights must sum to one, but their bounds sum to {lowest.sum():g} and "
             f"{highest.sum():g}.",
         )
-        if isinstance(self.variance, PathVariance) and offers_path(self.variance):
-            estimates = self.variance.variance_path(history, first)
-        else:
-            estimates = np.asarray(ask_variance(self.variance, history))
-        risks = np.asarray(estimates, dtype=float).reshape(-1, len(assets), len(assets))
+        risks = covariances_of(self.variance, history, first)
         limits = Limits(lowest, highest, 1.0, 1.0, False)
         return solve_path(np.zeros(risks.shape[:2]), risks, limits, assets)

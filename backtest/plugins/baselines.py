@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
+from backtest.arrays import Flags, Floats
 from backtest.plugins.answers import checked_weights
 from backtest.plugins.base import Strategy, Target, Weights
 from backtest.plugins.forecast import ForecastPath, ready_part
 from backtest.plugins.history import History
+from backtest.plugins.listing import listing
 from backtest.plugins.pairs import check_sample_settings, target_moments
 from backtest.plugins.paths import PathSignal, PathStrategy, frozen
 
@@ -53,7 +54,8 @@ class HistoricalMean(PathSignal):
 class ConstantWeights(PathStrategy):
     """Rebalances to the same ``mix`` every period: a number, one per asset, or a dict by asset.
 
-    By default, equal weights in the assets that have begun to trade.
+    It waits until every asset in the mix has begun to trade. By default, it holds equal weights
+    in those that have.
     """
 
     mix: Any = None
@@ -65,6 +67,7 @@ class ConstantWeights(PathStrategy):
         path = np.ones((len(history) + 1 - first, len(history.assets)))
         if self.mix is not None:
             path[:] = checked_weights(thawed_weights(self.mix), history.assets)
+            path[: max(_first_row_with(path[0] != 0, history) - first, 0)] = np.nan
         elif path.shape[1] > 1:
             path[0] = [asset not in history.layout.unlisted for asset in history.assets]
             latest = history.returns[max(first - 1, 0) :]
@@ -75,7 +78,10 @@ class ConstantWeights(PathStrategy):
 
 @frozen
 class BuyAndHold(Strategy):
-    """Buys ``mix`` (by default the one asset, or equal weights) and never trades again."""
+    """Buys ``mix`` (by default the one asset, or equal weights) and never trades again.
+
+    It waits until every asset that it buys has begun to trade.
+    """
 
     mix: Any = None
 
@@ -86,7 +92,18 @@ class BuyAndHold(Strategy):
         if self.mix is None and len(history.assets) == 1:
             return 1.0
         held = history.held
-        return held if np.any(held) else ConstantWeights(self.mix).weights(history)
+        if np.any(held):
+            return held
+        equal = [1 / len(history.assets)] * len(history.assets)
+        return ConstantWeights(equal if self.mix is None else self.mix).weights(history)
+
+
+def _first_row_with(wanted: Flags, history: History) -> int:
+    """The first row before which all these assets are known to trade. It may lie past the data."""
+    if not history.layout.unlisted:
+        return 0
+    late = wanted & [asset in history.layout.unlisted for asset in history.assets]
+    return int(listing(history)[0][late].max(initial=-1)) + 1
 
 
 def frozen_weights(weights: Any) -> Any:

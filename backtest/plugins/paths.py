@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from backtest.arrays import Flags, Floats, Ints
 from backtest.fingerprint import is_our_module
-from backtest.plugins.answers import ask_signal
+from backtest.plugins.answers import ask_signal, ask_variance
 from backtest.plugins.authorship import parts_of, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
@@ -161,6 +161,19 @@ class PathVariance(WholePath, Variance):
 
     def estimate(self, history: History) -> Any:
         return _only_row(self.variance_path(history, len(history)))
+
+
+def covariances_of(estimator: Variance, history: History, first: int) -> Floats:
+    """A matrix for each row, even for one asset, from an estimator inside a whole-path plugin.
+
+    If the estimator offers no path then neither does its owner, so ``first`` is the last row.
+    """
+    if isinstance(estimator, PathVariance) and offers_path(estimator):
+        estimates = estimator.variance_path(history, first)
+    else:
+        estimates = np.asarray(ask_variance(estimator, history))
+    count = len(history.assets)
+    return np.asarray(estimates, dtype=float).reshape(-1, count, count)
 
 
 def _only_row(path: Floats) -> float | Floats | None:

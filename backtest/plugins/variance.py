@@ -11,6 +11,7 @@ import numpy as np
 from backtest.arrays import Floats
 from backtest.errors import SettingsError, is_number, require_count
 from backtest.plugins.history import History
+from backtest.plugins.listing import listing
 from backtest.plugins.pairs import target_moments
 from backtest.plugins.paths import PathVariance, frozen
 from backtest.statistics.shrinkage import shrink
@@ -45,12 +46,14 @@ class RollingVariance(PathVariance):
         count, last = len(history.assets), len(history)
         if count == 1:
             return _covariances(history, first, last, [0], window)[:, 0, 0]
-        starts = np.isnan(history.excess).sum(axis=0)
+        starts, stops = listing(history)
         joins = np.where(starts > 0, starts + (window or max(calendar.periods_in(60), 2)), 0)
-        changes = np.unique(joins[(joins > first) & (joins <= last)]).tolist()
+        # That an asset has stopped is known once a period has passed without its return.
+        turns = {*joins.tolist(), *(stops + 1).tolist()}
+        changes = sorted(row for row in turns if first < row <= last)
         path = np.full((last + 1 - first, count, count), np.nan)
         for begin, stop in pairwise([first, *changes, last + 1]):
-            members = np.flatnonzero(joins <= begin)
+            members = np.flatnonzero((joins <= begin) & (begin <= stops))
             if len(members):
                 part = _covariances(history, begin, stop - 1, members.tolist(), window)
                 if self.shrinkage:

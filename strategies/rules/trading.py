@@ -31,7 +31,8 @@ from backtest.extending import (
     thawed_weights,
 )
 from strategies.rules.bands import Trials, banded, best_widths
-from strategies.rules.wrapper import Wrapper, covariances, memory_of, wanted_by
+from strategies.rules.inner import wanted_by
+from strategies.rules.wrapper import Wrapper, covariances, memory_of
 from strategies.schedule import is_due
 
 
@@ -61,6 +62,8 @@ class TradingLimit(Wrapper):
     The opening position is taken in full. Limits inside each other all see the real holdings.
     """
 
+    reads_holdings = True
+
     @abstractmethod
     def restraint(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Restraint:
         """The restraint for each row, given the weights that the innermost rule wants."""
@@ -69,7 +72,7 @@ class TradingLimit(Wrapper):
         require(
             forecasts.portfolio is None,
             "it cannot stand still on a forecast of a portfolio, whose mix changes every period. "
-            "Forecast each asset instead.",
+            "Forecast each asset instead, or wrap Blend([Timing(...)]), which has only weights.",
         )
         limits: list[TradingLimit] = [self]
         rule: Allocation = self.rule

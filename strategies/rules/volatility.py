@@ -19,14 +19,13 @@ from backtest.extending import (
 )
 from strategies.bounds import DEFAULT_BOUNDS, assets_seen
 from strategies.rules.constant import ConstantMix
+from strategies.rules.inner import stated_limits, wanted_by
 from strategies.rules.trading import TradingLimit
 from strategies.rules.wrapper import (
     Wrapper,
     covariances,
     just_earned,
     memory_of,
-    stated_limits,
-    wanted_by,
 )
 
 # This floor on the variance sends a riskless holding to the leverage limit.

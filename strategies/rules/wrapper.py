@@ -3,36 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from backtest import Allocation, History, PluginError
+from backtest import Allocation, History
 from backtest.extending import (
     Floats,
     ForecastPath,
     Identity,
     Mandate,
     PathAllocation,
-    blame,
-    checked_weights,
     frozen,
-    mandate_of,
-    offers_path,
     require,
     require_plugin,
-    require_positive,
 )
-from strategies.bounds import DEFAULT_BOUNDS, assets_seen, bounds_of, checked_bounds
+from strategies.rules.inner import limits_of
+from strategies.rules.wrapped import is_strategy, wrapped
 
 Memory = TypeVar("Memory")
 
 
 @frozen
 class Wrapper(PathAllocation):
-    """Modifies the weights of ``rule``, which may be a built-in or a user's own."""
+    """Modifies the weights of ``rule``, which may be a built-in or a user's own.
+
+    Given a strategy in place of a rule, it makes a strategy.
+    """
 
     rule: Allocation
+    reads_holdings = False
+
+    def __new__(cls, *given: Any, **named: Any) -> Any:
+        if given and is_strategy(given[0]):
+            return wrapped(cls, *given, **named)
+        if not given and is_strategy(named.get("rule")):
+            return wrapped(cls, named.pop("rule"), **named)
+        require("variance" not in named, "Around a rule, give the variance to Timing.")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         require_plugin(self.rule, Allocation)
@@ -46,45 +54,7 @@ class Wrapper(PathAllocation):
         return getattr(self.rule, "uses_variance", True)
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
-        if callable(getattr(self.rule, "mandate", None)):
-            return mandate_of(self.rule, assets, history)
-        return stated_limits(self.rule, assets)
-
-
-def stated_limits(rule: Allocation, assets: tuple[str, ...]) -> Mandate:
-    """What a rule's attributes ``bounds`` and ``max_leverage`` say, if it has them."""
-    mandate = Mandate.free(len(assets))
-    bounds, cap = getattr(rule, "bounds", None), getattr(rule, "max_leverage", None)
-    if bounds is not None and bounds is not DEFAULT_BOUNDS:
-        lowest, highest = bounds_of(checked_bounds(bounds), assets)
-        mandate = mandate._replace(lowest=lowest, highest=highest)
-    if cap is not None and cap != np.inf:
-        require_positive("max_leverage", cap)
-        mandate = mandate._replace(gross=float(cap))
-    return mandate
-
-
-def wanted_by(rule: Allocation, forecasts: ForecastPath, history: History) -> Floats:
-    """A wrapped rule's weights, as rows by assets.
-
-    If the rule offers no whole path then neither does its wrapper, so there is only one row.
-    """
-    assets = assets_seen(forecasts, history)
-    try:
-        if isinstance(rule, PathAllocation) and offers_path(rule):
-            path = np.asarray(rule.weight_path(forecasts, history), dtype=float)
-            if path.shape[:1] != (len(forecasts),) or path.size != len(forecasts) * len(assets):
-                raise PluginError(
-                    f"weight_path must give the shape {forecasts.mean.shape}, not {path.shape}."
-                )
-            return path.reshape(len(forecasts), len(assets))
-        wanted = np.full((1, len(assets)), np.nan)
-        answer = rule.weights(forecasts.at(forecasts.first), history)
-        if answer is not None:
-            wanted[0] = checked_weights(answer, assets)
-    except Exception as error:
-        raise blame(error, rule, history.layout.calendar, len(history))  # noqa: B904
-    return wanted
+        return limits_of(self.rule, assets, history)
 
 
 def covariances(forecasts: ForecastPath) -> Floats:

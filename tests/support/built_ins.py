@@ -70,6 +70,10 @@ def _setting(name, features, assets):
         "by_state": {0: one, 1: other},
         "by_asset": dict.fromkeys(assets, one),
         "allocation": strategies.MeanVariance(),
+        "strategies": [
+            strategies.TrendFollowing(),
+            strategies.RebalanceEvery(strategies.Rotation()),
+        ],
         "rule": strategies.MeanVariance(),
         "policy": [0.6 / len(assets)] * len(assets),
         "months": 3,

@@ -1,0 +1,1 @@
+"""Strategies that need no forecast: trend, rotation, equal risk, and blends of strategies."""
