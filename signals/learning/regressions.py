@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -21,9 +22,14 @@ from backtest.extending import (
     vintage_error,
 )
 from signals.features.experience import ExperiencedGrowth
+from signals.learning.persistent import slope_p
 
 _STATISTICS = ["coefficient", "newey_west_t", "bootstrap_p", "stambaugh"]
 _ROUNDING = 1e-12
+_P = "Bootstrap p"
+_NOMINAL = (
+    "The t-ratios are nominal: with so persistent a belief, a large one is no evidence alone."
+)
 
 
 def belief_regressions(
@@ -45,6 +51,8 @@ def belief_regressions(
     is a survey of that same return, and gives "subjective expectations" and "forecast errors"
     (realised less expected). ``long_term`` gives "long-term growth forecasts". Surveys are columns
     or Series, in decimals, dated by the close at which they were asked, and may have gaps.
+
+    Judge a slope by ``bootstrap_p``, which allows for persistence. The t-ratios are nominal.
     """
     data = data.between(None, end)
     columns, index = Lookup(data), data.calendar.index
@@ -73,16 +81,21 @@ def belief_regressions(
             # A constant, as a model's subjective premium can be, has a slope but no test.
             rows[name] = {"coefficient": 0.0, "periods": outcome.count()}
             continue
-        # These outcomes are serially correlated, which only the Newey-West t allows for.
         fit = insample.regression(data, belief, target=outcome, newey_west=newey_west, draws=0)
         exact = fit.r2 > 1 - _ROUNDING
         rows[name] = _row(fit, _STATISTICS[: 1 if exact else 2])
+        # A forecast error holds the return that moves the next belief, which this null leaves out.
+        if draws and not exact and name != "forecast errors":
+            pairs = pd.concat([outcome, belief.shift()], axis=1).dropna().to_numpy()
+            rows[name]["bootstrap_p"] = slope_p(pairs[:, 0], pairs[:, 1], draws, seed)
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("outcome")
 
 
 def regressions_table(title: str, regressions: pd.DataFrame, note: str = "") -> Table:
     """Rows of ``belief_regressions`` for a report, without the statistics that none has."""
-    return headed(title, regressions.dropna(axis=1, how="all"), note)
+    frame = regressions.dropna(axis=1, how="all").rename(columns={"bootstrap_p": _P})
+    table = headed(title, frame, f"{note} {_NOMINAL}".strip())
+    return replace(table, formats={**table.formats, _P: "p"})
 
 
 def _row(fit: insample.Fit, statistics: list[str]) -> dict[str, float]:

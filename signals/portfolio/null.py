@@ -25,7 +25,7 @@ class NullDistribution:
     draws: Floats
 
     def p_value(self, r2: float) -> float:
-        """The chance of an R² this high by luck. The observed one counts as a draw."""
+        """The nominal chance of an R² this high by luck. The observed one counts as a draw."""
         require(0 <= r2 <= 1, f"An R² is a decimal between 0 and 1, not {r2!r}.")
         return (1 + int(np.count_nonzero(self.draws >= r2))) / (1 + len(self.draws))
 

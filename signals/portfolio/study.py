@@ -10,6 +10,7 @@ import pandas as pd
 
 from backtest import DataError, Dataset, History, Report, Section, Table
 from backtest.extending import (
+    NOMINAL,
     Date,
     Floats,
     Span,
@@ -85,7 +86,10 @@ class Predictability:
         )
 
     def significance(self, *, draws: int = 10_000, seed: int = 0) -> pd.DataFrame:
-        """The two maximal R², their mean and 5% critical value by luck, and their p-values."""
+        """The two maximal R², their mean and 5% critical value by luck, and nominal p-values.
+
+        They are nominal because they ignore persistent predictors and changing volatility.
+        """
         rows = {}
         for name in (MOST, LONG_ONLY):
             null = self.null(long_only=name == LONG_ONLY, draws=draws, seed=seed)
@@ -96,9 +100,10 @@ class Predictability:
     def to_report(self, *, draws: int = 10_000, seed: int = 0) -> Report:
         tests, r2 = self.significance(draws=draws, seed=seed), self.portfolios.r2
         answer = (
-            f"The most predictable portfolio has an R² of {r2[MOST]:.1%}, where luck alone gives "
-            f"{tests['null_mean'][MOST]:.1%} on average (p = {tests['p_value'][MOST]:.2g}). "
-            f"Long-only it has {r2[LONG_ONLY]:.1%} (p = {tests['p_value'][LONG_ONLY]:.2g}). The "
+            f"The most predictable portfolio has an R² of {r2[MOST]:.1%}, where independent "
+            f"Gaussian returns give {tests['null_mean'][MOST]:.1%} on average (nominal p = "
+            f"{tests['p_value'][MOST]:.2g}). Long-only it has {r2[LONG_ONLY]:.1%} (nominal p = "
+            f"{tests['p_value'][LONG_ONLY]:.2g}). {NOMINAL} The "
             f"best single asset, {self.assets.r2.idxmax()}, has {self.assets.r2.max():.1%}, and "
             f"the first principal component {r2[COMPONENT]:.1%}."
         )
@@ -124,12 +129,13 @@ class Predictability:
 def significance_table(title: str, tests: pd.DataFrame) -> Table:
     return Table(
         title,
-        tests.set_axis(["R²", "Mean by luck", "5% critical value", "p"], axis=1),
-        formats={"p": "p"},
+        tests.set_axis(["R²", "Mean by luck", "5% critical value", "Nominal p"], axis=1),
+        formats={"Nominal p": "p"},
         default=".1%",
         note=(
             "Luck is the maximal R² of serially independent Gaussian returns with the assets' own "
-            "covariance. Persistent predictors and changing volatility make real luck larger."
+            "covariance. Persistent predictors and changing volatility make real luck larger. "
+            f"{NOMINAL}"
         ),
     )
 

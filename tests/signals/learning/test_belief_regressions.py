@@ -6,6 +6,7 @@ import statsmodels.api as sm
 from backtest import DataError
 from signals import ExperiencedGrowth
 from signals.economies import ConstantPremium
+from signals.learning.persistent import slope_p
 from signals.learning.regressions import belief_regressions
 from tests.support.markets import simulated
 
@@ -94,3 +95,11 @@ def test_a_publication_lag_does_not_move_a_survey_from_when_it_was_asked():
 def test_unusable_surveys_are_refused(survey, message):
     with pytest.raises(DataError, match=message):
         belief_regressions(DATA, FEATURE, expected=survey, draws=0)
+
+
+def test_a_survey_s_p_value_is_simulated_from_its_answers():
+    asked = SURVEY.iloc[2:-1:3]
+    found = belief_regressions(DATA, FEATURE, expected=SURVEY, long_term=asked, draws=199, seed=3)
+    pairs = pd.concat([asked, BELIEF], axis=1).dropna().to_numpy()
+    assert found.bootstrap_p.iloc[3] == slope_p(pairs[:, 0], pairs[:, 1], 199, 3)
+    assert found.bootstrap_p.notna().tolist() == [True, True, False, True]
