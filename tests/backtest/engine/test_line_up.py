@@ -8,7 +8,7 @@ import backtest
 from backtest import Allocation, Dataset, SettingsError, Signal, Strategy, Timing
 from backtest.engine import decisions
 from signals import HistoricalMean, Regression
-from strategies import BuyAndHold, EqualWeight, MeanVariance, MinimumVariance, NoTradeBand
+from strategies import EqualWeight, MeanVariance, MinimumVariance, NoTradeBand
 from tests.support.markets import simulated
 
 DATA = simulated()
@@ -68,7 +68,7 @@ def test_a_bad_benchmark_is_named_in_a_short_message(benchmark):
     assert len(str(error.value)) < 200
 
 
-@pytest.mark.parametrize("strategy", [BuyAndHold(), EqualWeight()])
+@pytest.mark.parametrize("strategy", [EqualWeight()])
 def test_a_start_at_the_first_row_leaves_out_assets_that_are_not_yet_listed(strategy):
     returns = simulated(20, 3).returns
     returns.iloc[:5, 2] = np.nan

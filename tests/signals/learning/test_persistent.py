@@ -17,7 +17,6 @@ def rejections(count, decay, noise, slope=0.0):
         belief = slow(random, 0.99, count)
         answers = slope * belief + slow(random, decay, count) + noise * random.normal(size=count)
         rejected += slope_p(answers, belief, 99, seed) <= 0.05
-    print(count, decay, noise, slope, rejected / SAMPLES)
     return rejected / SAMPLES
 
 
