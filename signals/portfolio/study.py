@@ -129,8 +129,8 @@ class Predictability:
 def significance_table(title: str, tests: pd.DataFrame) -> Table:
     return Table(
         title,
-        tests.set_axis(["R²", "Mean by luck", "5% critical value", "Nominal p"], axis=1),
-        formats={"Nominal p": "p"},
+        tests.set_axis(["R²", "Mean by luck", "5% critical value", "p (nominal)"], axis=1),
+        formats={"p (nominal)": "p"},
         default=".1%",
         note=(
             "Luck is the maximal R² of serially independent Gaussian returns with the assets' own "
