@@ -40,7 +40,7 @@ def _closures(name: str, dates: pd.DatetimeIndex, *, priced: bool) -> Iterator[G
             f"{name!r} does not have a value for each trading day, and weeks do not add up "
             "to months. Use daily or monthly data."
         )
-    for row in np.flatnonzero(np.diff(dates.to_numpy()) > _LONGEST_CLOSURE):
+    for row in np.flatnonzero(np.diff(dates.to_numpy()) > _LONGEST_CLOSURE).tolist():
         last, resumed = dates[row], dates[row + 1]
         why = f"{name!r} has no value between {last.date()} and {resumed.date()}."
         yield Gap(last + pd.offsets.BDay() if priced else last, resumed, why)

@@ -54,6 +54,7 @@ def open_sheets(path: FilePath) -> dict[str, Callable[[], Sheet]]:
 
 @contextmanager
 def _reading(place: str, *damage: type[Exception]) -> Iterator[None]:
+    damage += _DAMAGE
     try:
         yield
     except DataError:
@@ -62,7 +63,7 @@ def _reading(place: str, *damage: type[Exception]) -> Iterator[None]:
         raise DataError(f"There is no file {place}.") from None
     except OSError as error:
         raise DataError(f"{place} cannot be read: {error.strerror or error}.") from error
-    except (*_DAMAGE, *damage) as error:
+    except damage as error:
         raise DataError(f"{place} is damaged, protected or not a table: {error}.") from error
 
 

@@ -61,7 +61,8 @@ def _without_event_rows(frame: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataF
     """A dividend or a split may have a row of its own, with no price, in another row's period."""
     events = np.array([bool(_EVENT.fullmatch(str(name))) for name in frame])
     priced = closing_column(str(name).split(" ")[-1] for name in frame)
-    filled = frame.notna().to_numpy()[:, ~events if priced else slice(None)].any(axis=1)
+    present = frame.notna().to_numpy()[:, ~events if priced else slice(None)]
+    filled = np.asarray(present.any(axis=1))
     if filled.all():
         return frame
     periods = days.to_period("D" if is_daily(days[filled]) else "M")
