@@ -9,6 +9,7 @@ import backtest
 from backtest import DataError, Dataset, Timing
 from signals import Regression
 from strategies import BuyAndHold, MeanVariance
+from tests.support.command import command
 from tests.support.markets import months, simulated
 from tests.support.scripted import Calls, Holds
 
@@ -95,3 +96,15 @@ def test_the_report_has_factors_only_when_given_them(result, tmp_path):
 
 def test_one_asset_has_no_table_by_asset():
     assert "by asset" not in backtest.run(BuyAndHold(), simulated(40)).to_report().json()
+
+
+def test_the_command_takes_a_file_of_factors_and_writes_a_workbook(tmp_path):
+    data = backtest.datasets.sample()
+    market = (data.returns - data.risk_free).rename("Mkt-RF")
+    file = tmp_path / "factors.csv"
+    (100 * pd.concat([market, data.risk_free.rename("RF")], axis=1)).to_csv(file)
+    run = ("run", "BuyAndHold", "--data", "sample", "--factors", file)
+    found = command(*run, "--json", "--out", tmp_path / "report.xlsx").tables
+    assert found["Regression on factors"]["Mkt-RF"]["strategy, estimate"] == pytest.approx(1)
+    assert "Regression on factors" in pd.ExcelFile(tmp_path / "report.xlsx").sheet_names
+    assert "holds the data" in command(*run, "--out", file).error
