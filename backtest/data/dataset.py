@@ -254,10 +254,10 @@ class Dataset:
         """Columns with few distinct values, such as recession flags, which can split a result."""
         return labels_among(self._columns, self.calendar)
 
-    @cached_property
-    def inflation(self) -> Inflation | None:
-        """Each period's inflation, for real returns, if a column such as ``infl`` gives it."""
-        return inflation_among(self._columns, self.calendar, self._risk_free)
+    def inflation_in(self, periods: Calendar) -> Inflation | None:
+        """For real returns, if a column such as ``infl`` gives it."""
+        found = inflation_among(self._columns, self.calendar, self._risk_free)
+        return found and found.during(periods, self.calendar)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -25,8 +25,8 @@ class Inflation(NamedTuple):
     column: str
     rates: Floats
 
-    def between(self, first: int, stop: int) -> Inflation | None:
-        rates = self.rates[first:stop]
+    def during(self, periods: Calendar, dated: Calendar) -> Inflation | None:
+        rates = known_at(periods, self.rates, dated, 0, "last")
         return None if np.isnan(rates).all() else Inflation(self.column, rates)
 
 

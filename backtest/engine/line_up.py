@@ -211,7 +211,7 @@ class LineUp:
             {label: values[first:stop] for label, values in data.labels.items()},
             upcoming,
             Later(partial(_suspect_columns, kept, data, settings, first, setup.read or ())),
-            data.inflation and data.inflation.between(first, stop),
+            Later(partial(data.inflation_in, market.calendar)),
         )
 
     def _benchmark_of(self, decisions: Decisions) -> tuple[Floats, str]:

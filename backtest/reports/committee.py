@@ -98,9 +98,10 @@ def rolling(result: Run) -> list[Chart | Table]:
 
 def real(result: Run) -> list[Table]:
     record = result.record
-    if record.inflation is None:
+    source = record.inflation()
+    if source is None:
         return []
-    known = ~np.isnan(record.inflation.rates)
+    known = ~np.isnan(source.rates)
     found = over_time.real_returns(record)[known]
     nominal = over_time.both_returns(record).assign(bills=record.market.risk_free)[known]
     years = known.sum() / record.market.calendar.periods_per_year
@@ -122,7 +123,7 @@ def real(result: Run) -> list[Table]:
     part = f" That is {known.sum():,} of the run's {len(known):,} periods." * (not known.all())
     note = (
         f"Inflation was {inflation:.2%} a year from {found.index[0]} to {found.index[-1]}, by the "
-        f"column {record.inflation.column!r}.{part}"
+        f"column {source.column!r}.{part}"
     )
     formats = dict(zip(rows, (".2%", ".2%", ",.2f", ".1%"), strict=True))
     return [Table("Real returns", pd.DataFrame(rows).T, formats=formats, note=note)]

@@ -89,8 +89,8 @@ def _take_apart(record: Record, prefix: str, columns: Columns) -> dict[str, Any]
         if ledger is not None:
             arrays |= {f"{role}.{name}": getattr(ledger, name) for name in _LEDGER_ARRAYS}
     arrays |= {f"label.{name}": values for name, values in record.labels.items()}
-    if record.inflation is not None:
-        arrays[f"inflation.{record.inflation.column}"] = record.inflation.rates
+    if inflation := record.inflation():
+        arrays[f"inflation.{inflation.column}"] = inflation.rates
     forecast = None
     if predictions is not None:
         arrays |= {f"forecast.{n}": getattr(predictions, n) for n in ("mean", "rival", "actual")}
@@ -146,7 +146,7 @@ def _put_together(entry: dict[str, Any], prefix: str, columns: Columns) -> Recor
         upcoming=upcoming if isinstance(upcoming, str) else Upcoming(**upcoming),
         # Format 1 does not say which columns were read, so only its decisions are screened.
         suspect_columns=Later(SuspectColumns(**entry.get("suspect_columns", {}))),
-        inflation=next(starmap(Inflation, group("inflation").items()), None),
+        inflation=Later(next(starmap(Inflation, group("inflation").items()), None)),
     )
 
 

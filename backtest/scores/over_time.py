@@ -42,13 +42,14 @@ def calendar_years(record: Record) -> pd.DataFrame:
 
 
 def real_returns(record: Record) -> pd.DataFrame:
-    if record.inflation is None:
+    inflation = record.inflation()
+    if inflation is None:
         raise DataError(
             "The data of this run have no inflation for its periods. Join a column named 'infl' or "
             "'inflation' with each period's own rate in decimals (not a yearly rate, nor percent), "
             "or a price index named 'cpi'."
         )
-    rates = record.inflation.rates
+    rates = inflation.rates
     nominal = both_returns(record).assign(bills=record.market.risk_free)
     return ((1 + nominal).div(1 + rates, axis=0) - 1).assign(inflation=rates)
 

@@ -74,6 +74,7 @@ class Later(Generic[Value]):
 
 
 _NO_SUSPECTS = Later(SuspectColumns())
+_NO_INFLATION: Later[Inflation | None] = Later(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ class Record:
     labels: Mapping[str, Floats]
     upcoming: Upcoming | str
     suspect_columns: Later[SuspectColumns] = _NO_SUSPECTS
-    inflation: Inflation | None = None
+    inflation: Later[Inflation | None] = _NO_INFLATION
 
     @property
     def forecasts(self) -> Floats | None:
