@@ -2,6 +2,7 @@ from . import economies as economies
 from . import portfolio as portfolio
 from .baselines import HistoricalMean as HistoricalMean
 from .bayesian.regression import BayesianRegression as BayesianRegression
+from .best import Best as Best
 from .combination import Combination as Combination
 from .features.base import Feature as Feature
 from .features.base import PathFeature as PathFeature
@@ -37,6 +38,8 @@ from .regimes.splice import Splice as Splice
 from .regimes.switch import Switch as Switch
 from .regression.least_squares import Regression as Regression
 from .regression.markov import MarkovRegression as MarkovRegression
+from .regression.pooled import PooledRegression as PooledRegression
+from .regression.random_features import RandomFeatures as RandomFeatures
 from .regression.ridge import Ridge as Ridge
 from .regression.scikit import ScikitLearn as ScikitLearn
 from .series import full_sample as full_sample

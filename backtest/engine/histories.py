@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.decisions import Engine
 from backtest.engine.loop import closes
 from backtest.engine.span import Span
+from backtest.engine.start import in_time
 from backtest.plugins.base import Signal
 from backtest.plugins.forecast import ForecastPath
 from backtest.plugins.history import History
@@ -29,6 +31,7 @@ def forecasts_between(
 ) -> ForecastPath:
     """A signal's forecasts of the periods from ``start`` to ``end``, with no trading."""
     span = Span.of(data, start, end)
-    path = Engine(data.panel.head(span.stop)).forecasts(signal, span.first).values
+    engine = Engine(data.panel.head(span.stop))
+    path = in_time(partial(engine.forecasts, signal), span.first).values
     span.require_ready(path.first, signal)
-    return path.rows(path.first, span.stop)
+    return path.rows(span.first, span.stop)

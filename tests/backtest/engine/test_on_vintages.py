@@ -63,6 +63,8 @@ SIGNALS = {
     for cls in built_ins()
     if issubclass(cls, backtest.Signal | signals.Feature | signals.Regime)
 } | {
+    # Its choice rests on the forecasts made at the time, which one vintage cannot reproduce.
+    "Best": signals.Best([Regression("x1")], min_periods=1),
     "a trend in a price": Regression(signals.MovingAverageRule("e12")),
     "a stable index": Regression(PLS(["x1", "x2", Growth("e12")], stability=0.0)),
     "trends in states": Regression([Detrended("x1"), "x2"], window=70, horizon=3, regime="state"),
