@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
+from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from backtest import DataError, History, LookAheadError, Predictors, SettingsError
+from backtest import DataError, History, LookAheadError, Predictors, SettingsError, datasets
 from backtest.extending import (
     Calendar,
     Flags,
@@ -61,7 +62,7 @@ class _Sheet:
 
 @frozen
 class Forecasts(PathSignal):
-    """Ready-made forecasts of the excess return: a Series, or a DataFrame with a column per asset.
+    """Ready-made forecasts of excess returns: a Series, or a table or file, a column per asset.
 
     ``dated`` has no default. With ``"target"``, a row is dated by the first period that it
     forecasts, as in ``result.forecasts``. With ``"origin"``, it is dated by the period at whose
@@ -93,13 +94,16 @@ class Forecasts(PathSignal):
         if self.units is not None:
             require_choice("units", self.units, ("decimal", "percent"))
         if not isinstance(self.values, _Sheet):
-            self.store(values=_Sheet.of(self.values))
+            is_file = isinstance(self.values, str | PathLike)
+            self.store(
+                values=_Sheet.of(datasets.read_table(self.values) if is_file else self.values)
+            )
         for name, column in zip(self.values.names, self.values.numbers.T, strict=True):
             self._check_size(name, float(np.nanmean(np.abs(column))))
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         calendar, assets = history.layout.calendar, history.assets
-        given, starts, _ = history.state(self, lambda: self._placed(calendar, assets))
+        given, starts = history.state(self, lambda: self._placed(calendar, assets))
         rows, listed = np.arange(first, len(history) + 1), _listed(history, first)
         # Only an asset that starts late may be without a forecast once the run has begun.
         on_time = ~np.isnan(history.returns[:1]).reshape(-1, len(assets)).any(axis=0)
@@ -117,7 +121,12 @@ class Forecasts(PathSignal):
 
     def last_row(self, calendar: Calendar, assets: tuple[str, ...]) -> int:
         """The last row that it forecasts for every asset, where a run ends."""
-        return int(self._placed(calendar, assets)[2].min())
+        own, names = self.values.calendar, self.values.names
+        known = ~np.isnan(self.values.numbers)
+        if set(names) & set(assets):
+            known = known[:, np.isin(names, assets)]
+        last = own.period(own.length - 1 - known[::-1].argmax(axis=0).max())
+        return calendar.last_row(last) + (self.dated == "origin")
 
     def cautions(self, first: pd.Period) -> list[str]:
         return [
@@ -125,8 +134,8 @@ class Forecasts(PathSignal):
             "rests on their author's word: the leak screen finds only gross errors of dating."
         ]
 
-    def _placed(self, calendar: Calendar, assets: tuple[str, ...]) -> tuple[Floats, Ints, Ints]:
-        """The decimal forecast of each row and asset, and each asset's first and last row."""
+    def _placed(self, calendar: Calendar, assets: tuple[str, ...]) -> tuple[Floats, Ints]:
+        """The decimal forecast of each row and asset, and each asset's first row."""
         own = self.values.calendar
         offset, apart = divmod(own.first_end - calendar.first_end, calendar.months)
         if own.months != calendar.months or apart:
@@ -148,7 +157,7 @@ class Forecasts(PathSignal):
         inside = (rows >= 0) & (rows <= calendar.length)
         placed = np.full((calendar.length + 1, len(assets)), np.nan)
         placed[rows[inside]] = values[inside] / (100 if self.units == "percent" else 1)
-        return placed, starts, ends
+        return placed, starts
 
     def _columns(self, assets: tuple[str, ...]) -> list[int]:
         names = self.values.names

@@ -12,7 +12,8 @@ from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.errors import DataError
 from backtest.plugins.authorship import is_built_in
-from backtest.plugins.base import Strategy
+from backtest.plugins.base import Strategy, describe
+from backtest.plugins.ready_made import ready_made_in
 
 # Publishers' files have ragged ends. A series that is no later than this has not ended.
 _MONTHS_LATE = 6
@@ -23,8 +24,13 @@ class Ending(NamedTuple):
 
     stop: int
     column: str
+    ready_made: bool = False
 
     def fact(self, panel: Panel) -> str:
+        if self.ready_made:
+            return (
+                f"{self.column} has no forecast after {panel.layout.calendar.period(self.stop - 1)}"
+            )
         last = panel.layout.calendar.period(self.stop - 2)
         return f"{self.column!r} has no value after the close of {last}"
 
@@ -66,6 +72,16 @@ def endings(panel: Panel, read: Iterable[str]) -> list[Ending]:
     return sorted(found)
 
 
+def last_forecasts(panel: Panel, plugin: object) -> Ending | None:
+    """The first end among the ready-made forecasts in a plugin. No run may pass it."""
+    calendar, assets = panel.layout.calendar, panel.layout.assets
+    inside = ready_made_in(plugin)
+    return min(
+        (Ending(one.last_row(calendar, assets) + 1, describe(one), True) for one in inside),
+        default=None,
+    )
+
+
 def binding(panel: Panel, read: Collection[str], stop: int, *, stated: bool) -> Ending | None:
     """The ending that a run up to ``stop`` may not pass.
 
@@ -82,13 +98,14 @@ def binding(panel: Panel, read: Collection[str], stop: int, *, stated: bool) -> 
 def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
     """Where these strategies must end, found by asking each for a period or two."""
     ended = endings(panel, panel.layout.columns)
-    if not ended:
-        return None
     # A built-in reads its columns from the outset. A user's may wait until it is ready.
-    outset, found = panel.head(2), []
+    outset = panel.head(2)
+    found: list[Ending | None] = []
     heads = [panel.head(stop - 1) for stop in sorted({one.stop for one in ended})]
     for strategy in strategies:
-        for head in [outset] if is_built_in(strategy) else heads:
+        if (last := last_forecasts(panel, strategy)) and last.stop < len(panel):
+            found.append(last)
+        for head in [outset] if ended and is_built_in(strategy) else heads:
             with suppress(Exception):
                 read = Engine(head, cuts=0).decide(strategy, len(head)).trace.read
                 found.append(binding(panel, read, len(panel), stated=False))

@@ -22,6 +22,7 @@ from backtest.engine.endings import (
     binding,
     cautions_on,
     first_ending,
+    last_forecasts,
     missing_at,
 )
 from backtest.engine.rival import Rival
@@ -103,7 +104,9 @@ class LineUp:
 
     def _require_predictors(self, plugin: object, read: frozenset[str]) -> None:
         stated = self.settings.end is not None
-        self._passed = ending = binding(self.data.panel, read, self.span.stop, stated=stated)
+        panel, stop = self.data.panel, self.span.stop
+        found = binding(panel, read, stop, stated=stated), last_forecasts(panel, plugin)
+        self._passed = ending = min((one for one in found if one and one.stop < stop), default=None)
         if ending is not None:
             last = self.span.calendar.period(ending.stop - 1)
             raise SeriesEndedError(
@@ -196,6 +199,8 @@ class LineUp:
         if self.ending is not None:
             ended.insert(0, self.ending.cut_short(data.panel))
             upcoming = f"{self.ending.fact(data.panel)}, so the last position is out of date."
+        elif (last := last_forecasts(data.panel, strategy)) and last.stop == stop:
+            upcoming = f"{last.fact(data.panel)}."
         if ended:
             setup = replace(setup, cautions=(*ended, *setup.cautions))
         # The screen runs when it is first needed, by when the user may have changed the strategy.

@@ -19,6 +19,7 @@ from backtest.engine.decisions import Engine
 from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Cost, Settings
 from backtest.plugins.base import Signal, Strategy, Weights
+from backtest.plugins.ready_made import require_refittable
 from backtest.progress import track
 from backtest.resampling.null import NullMarket, as_dataset, toss_coins
 from backtest.resampling.procedure import Procedure, Watched
@@ -59,6 +60,7 @@ def bootstrap(
     """
     require_draws(draws, seed)
     require_workers(n_jobs)
+    require_refittable(strategy, against, benchmark)
     settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
     if data.vintages:
         data = _without_vintages(strategy, data, settings, derive or {})

@@ -99,6 +99,42 @@ def test_a_late_start_moves_the_run(made):
         run(signal, start="2009-01")
 
 
+def test_a_run_ends_with_the_last_forecast(made):
+    signal = Forecasts(made[:"2019-11"], dated="origin")
+    for result in (
+        run(signal),
+        run(Combination([Regression("x2"), signal])),
+        run(Regression("x2"), against=signal),
+    ):
+        assert str(result.index[-1]) == "2019-12"
+        assert "no forecast after 2019-12" in result.record.setup.cautions[0]
+        assert result.fallbacks.empty
+    with pytest.warns(UserWarning, match="no forecast after 2019-12"):
+        swept = backtest.sweep(Timing(signal, MeanVariance()), DATA, {"cost": [0.0, 0.001]})
+    assert (swept["periods"] == len(run(signal).index)).all()
+    with pytest.raises(DataError, match=r"last possible month of .* is 2019-12"):
+        run(signal, end="2020-01")
+
+
+def test_a_position_to_hold_now_needs_a_forecast_of_the_next_period(made):
+    assert run(Forecasts(made, dated="origin")).next.forecast == made.iloc[-1]
+    with pytest.raises(backtest.PluginError, match="no forecast after 2024-12"):
+        _ = run(Forecasts(made, dated="target")).next
+
+
+def test_bootstrap_refuses_wherever_they_sit(made):
+    signal, other = Forecasts(made, dated="target"), Regression("x2")
+    nested = Combination([other, PerAsset({"a": signal})])
+    for own, against in ((signal, None), (nested, None), (other, signal)):
+        with pytest.raises(SettingsError, match="forecast_p"):
+            backtest.bootstrap(Timing(own, MeanVariance()), DATA, against=against)
+
+
+def test_a_file_is_read_as_any_table_is(made, tmp_path):
+    made.set_axis(made.index.strftime("%Ym%m")).to_csv(tmp_path / "stata.csv")
+    assert np.allclose(run(Forecasts(tmp_path / "stata.csv", dated="target")).forecasts, made)
+
+
 def test_a_misdated_file_gets_no_verdict():
     # Honest as forecasts made at each close, these hold their own period's return as targets.
     made = 0.005 + 0.1 * EXCESS
