@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, echo
 
+from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import (
     PLUGIN_HELP,
     DataFlags,
@@ -22,6 +23,7 @@ def compare(
     signal: SignalFlag = None,
     rule: RuleFlag = None,
     *,
+    made: ForecastFlags,
     data: DataFlags,
     settings: RunFlags,
     output: OutputFlags,
@@ -32,7 +34,7 @@ def compare(
     from backtest.cli.loading import line_up
     from backtest.reports.many import brief_report
 
-    named = line_up(strategies, signal, rule)
+    named = line_up(strategies, signal, rule, made.load(data))
     comparison = backtest.compare(named, data.load(), **settings.settings())
     output.show(brief_report(comparison), comparison.to_report)
     if save:

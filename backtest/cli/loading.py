@@ -18,6 +18,8 @@ from typing import Any
 
 from backtest.errors import BacktestError, PluginError, SettingsError, require, unknown_name
 
+Texts = list[str] | None
+Made = dict[str, Any] | None
 PLUGIN_ENTRY_POINTS = "backtest.plugins"
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>.+))?", re.IGNORECASE)
 _TABLE = re.compile(r"[^(]+\.(csv|tsv|txt|xlsx?|parquet|zip|gz)", re.IGNORECASE)
@@ -94,31 +96,31 @@ def all_plugins(texts: Iterable[str], role: type) -> dict[str, Any]:
     return found
 
 
-def line_up(
-    strategies: list[str] | None, signals: list[str] | None, rules: list[str] | None
-) -> dict[str, Any]:
-    """The strategies named, and every signal joined with every rule."""
+def line_up(strategies: Texts, signals: Texts, rules: Texts, made: Made = None) -> dict[str, Any]:
+    """The strategies named, and every signal, named or already ``made``, with every rule."""
     from backtest.plugins.base import Allocation, Signal, Strategy
     from backtest.plugins.timing import Timing
 
-    require(signals or not rules, "--rule needs a --signal to feed it.")
-    require(strategies or signals, "Name a strategy (FILE.py[:Class]) or a --signal.")
+    feeds = all_plugins(signals or [], Signal) | (made or {})
+    require(feeds or not rules, "--rule needs a --signal to feed it.")
+    require(strategies or feeds, "Name a strategy (FILE.py[:Class]) or a --signal.")
     found = all_plugins(strategies or [], Strategy)
-    if signals:
+    if feeds:
         allocations = all_plugins(rules or ["MeanVariance"], Allocation)
-        for signal_name, signal in all_plugins(signals, Signal).items():
+        for signal_name, signal in feeds.items():
             for rule_name, rule in allocations.items():
                 found[f"{signal_name} + {rule_name}"] = Timing(signal, rule)
     return found
 
 
 def one_strategy(
-    strategy: str | None, signals: list[str] | None, rules: list[str] | None
+    strategy: str | None, signals: Texts, rules: Texts, made: Made = None
 ) -> tuple[str, Any]:
-    found = line_up([strategy] if strategy else None, signals, rules)
+    found = line_up([strategy] if strategy else None, signals, rules, made)
+    how = "--forecast-column" if made else "FILE.py:Name"
     require(
         len(found) == 1,
-        f"That names several strategies: {', '.join(found)}. Pick one (FILE.py:Name), or use "
+        f"That names several strategies: {', '.join(found)}. Pick one ({how}), or use "
         "backtest compare.",
     )
     return next(iter(found.items()))

@@ -144,7 +144,7 @@ def _keep_inputs(flags: Mapping[str, Any]) -> None:
         folders = (Path(one).expanduser() for one in flags.get("data") or [])
         beside = any(one.is_dir() and target.parent.samefile(one) for one in folders)
         if (beside and target.suffix in (".csv", ".parquet", ".xlsx")) or any(
-            map(target.samefile, files("data", "file", "factors"))
+            map(target.samefile, files("data", "file", "factors", "forecasts"))
         ):
             raise SettingsError(f"{target} holds the data. Write to another file.")
 

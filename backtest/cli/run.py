@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import (
     PLUGIN_HELP,
     DataFlags,
@@ -41,6 +42,7 @@ def run(
     signal: SignalFlag = None,
     rule: RuleFlag = None,
     *,
+    made: ForecastFlags,
     data: DataFlags,
     settings: RunFlags,
     output: OutputFlags,
@@ -52,7 +54,7 @@ def run(
     from backtest.cli.loading import one_strategy
     from backtest.reports.single import brief_report
 
-    name, plugin = one_strategy(strategy, signal, rule)
+    name, plugin = one_strategy(strategy, signal, rule, made.load(data))
     found = None if factors is None else backtest.datasets.french(factors)
     result = backtest.compare({name: plugin}, data.load(), **settings.settings())[name]
     output.show(brief_report(result, found), partial(result.to_report, factors=found))
