@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.category import StrCategoryLocator
@@ -18,6 +19,7 @@ from matplotlib.ticker import FixedLocator
 
 from backtest.document.style import LOOKS, legend
 from backtest.document.table import printable
+from backtest.errors import require
 
 Draw = Callable[[Any], object]
 WIDTH = 7.2
@@ -41,19 +43,54 @@ _STYLE: Any = {
 }
 
 
+class _ShownOnce(Figure):
+    """A notebook shows a cell's value, and then every open figure. This one closes when shown."""
+
+    def _repr_mimebundle_(self, **_: object) -> None:
+        from matplotlib import pyplot
+
+        if "inline" in mpl.get_backend():
+            pyplot.close(self)
+
+
 def render(draw: Draw, grid: tuple[int, int], height: float, title: str | None = None) -> Figure:
     """With a ``title`` it is a pyplot figure, which can be shown by itself."""
-    with mpl.rc_context(_STYLE):
-        size = (WIDTH, height)
-        if title is not None:
-            from matplotlib import pyplot
+    if title is None:
+        figure = Figure((WIDTH, height), layout="constrained")
+    else:
+        from matplotlib import pyplot
 
-            figure = pyplot.figure(figsize=size, layout="constrained")
+        # The first figure sets up a notebook's backend, which leaving rc_context would undo.
+        figure = pyplot.figure(
+            figsize=(WIDTH, height), layout="constrained", FigureClass=_ShownOnce
+        )
+    with mpl.rc_context(_STYLE):
+        if title is not None:
             figure.suptitle(printable(title), wrap=False)
-        else:
-            figure = Figure(size, layout="constrained")
         draw(figure.subplots(*grid))
     return figure
+
+
+def draw_onto(draw: Draw, grid: tuple[int, int], axes: Any) -> None:
+    panels, count = np.array(axes, dtype=object).ravel(), grid[0] * grid[1]
+    require(
+        len(panels) == count and all(isinstance(one, Axes) for one in panels),
+        f"This chart takes {count} matplotlib Axes, as from pyplot.subplots{grid}.",
+    )
+    figure = panels[0].figure.figure
+    size = figure.get_size_inches()
+    with mpl.rc_context({"text.parse_math": False}):
+        draw(panels[0] if count == 1 else panels.reshape(grid).squeeze())
+    # A long legend makes room for itself, but this figure's size is the user's choice.
+    figure.set_size_inches(size)
+
+
+def png(draw: Draw, grid: tuple[int, int], height: float, title: str) -> bytes:
+    out, figure = io.BytesIO(), render(draw, grid, height)
+    with mpl.rc_context(_STYLE):
+        figure.suptitle(printable(title), wrap=False)
+        figure.savefig(out, format="png")
+    return out.getvalue()
 
 
 def svgs(draw: Draw, grid: tuple[int, int], height: float) -> tuple[bytes, bytes | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from backtest.document.table import PlainTable
 from backtest.errors import SettingsError, unknown_name
@@ -30,6 +30,23 @@ class Chart:
         from backtest.document.drawing import render
 
         return render(self.draw, self.grid, self.height, self.title)
+
+    def onto(self, axes: Any) -> None:
+        """Draw it on your own Axes, or on as many as its ``grid`` has, in your own style."""
+        from backtest.document.drawing import draw_onto
+
+        draw_onto(self.draw, self.grid, axes)
+
+    def __repr__(self) -> str:
+        return f"<Chart {self.title!r}: see .figure() and .onto(axes)>"
+
+    def _repr_png_(self) -> bytes:
+        from backtest.document.drawing import png
+
+        return png(self.draw, self.grid, self.height, self.title)
+
+
+Part = TypeVar("Part", PlainTable, Chart)
 
 
 @dataclass(frozen=True)
@@ -64,12 +81,26 @@ class Content:
 
     @property
     def tables(self) -> list[PlainTable]:
-        parts = (part for section in self.sections for part in section.parts)
-        return [part for part in parts if isinstance(part, PlainTable)]
+        return self._parts(PlainTable)
+
+    @property
+    def charts(self) -> list[Chart]:
+        return self._parts(Chart)
 
     def table(self, title: str) -> PlainTable:
         """The table with this title; its numbers are in ``.frame``."""
-        by_title = {table.title: table for table in self.tables}
-        if title not in by_title:
-            raise SettingsError(unknown_name("table", title, by_title))
-        return by_title[title]
+        return _titled("table", title, self.tables)
+
+    def chart(self, title: str) -> Chart:
+        """The chart with this title, to draw with ``.figure()`` or ``.onto(axes)``."""
+        return _titled("chart", title, self.charts)
+
+    def _parts(self, kind: type[Part]) -> list[Part]:
+        return [one for section in self.sections for one in section.parts if isinstance(one, kind)]
+
+
+def _titled(kind: str, title: str, parts: Sequence[Part]) -> Part:
+    by_title = {part.title: part for part in parts}
+    if title not in by_title:
+        raise SettingsError(unknown_name(kind, title, by_title))
+    return by_title[title]

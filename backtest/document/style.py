@@ -67,7 +67,7 @@ def legend(axes: Axes) -> None:
     ]
     labels = [short(str(one.get_label())) for one in named]
     if labels:
-        figure: Any = axes.figure
+        figure: Any = axes.figure.figure
         room = int(
             _LETTERS_AN_INCH * (figure.get_figwidth() - 0.8) * axes.get_position().width / 0.775
         )

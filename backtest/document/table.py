@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from html import escape
 from itertools import groupby, pairwise
 from numbers import Real
 from typing import Any, NamedTuple
@@ -94,6 +96,17 @@ class PlainTable:
             ["" if i in outer and row[: i + 1] == above[: i + 1] else c for i, c in enumerate(row)]
             for above, row in pairwise(rows)
         ]
+
+    def __repr__(self) -> str:
+        grid = self._as_read().to_string(index=False)
+        return "\n".join(filter(None, [printable(self.title), grid, textwrap.fill(self.note)]))
+
+    def _repr_html_(self) -> str:
+        title, note = escape(self.title), escape(self.note)
+        return f"<p><strong>{title}</strong></p>{self._as_read().to_html(index=False)}<p>{note}</p>"
+
+    def _as_read(self) -> pd.DataFrame:
+        return pd.DataFrame(self.sparse_cells(), columns=self.header)
 
     def label_of(self, name: Any) -> Label | None:
         """A subclass gives the heading and format of the rows and columns that it recognises."""
