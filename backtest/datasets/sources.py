@@ -125,6 +125,18 @@ SOURCES = {
             _RAPACH,
         ),
         Source(
+            "international",
+            "Rapach, Strauss and Zhou: eleven countries' excess returns, a sheet of their data",
+            "equity_premium.csv",
+            _RAPACH,
+        ),
+        Source(
+            "international-early",
+            "Rapach, Strauss and Zhou: the same without each month's last trading day",
+            "equity_premium_exclude_last_day.csv",
+            _RAPACH,
+        ),
+        Source(
             "sentiment",
             "Baker and Wurgler: investor sentiment, newest release",
             "SENTIMENT.xlsx",
