@@ -49,7 +49,9 @@ class _Sheet:
         calendar, names, values = on_calendar(table, "forecasts")
         for name in np.array(names)[np.isnan(values).all(axis=0)].tolist():
             raise DataError(f"The column {name!r} holds no forecast.")
-        _refuse_marked(table.to_frame(names[0]) if table.ndim == 1 else table, calendar)
+        _refuse_marked(
+            table.to_frame(names[0]) if isinstance(table, pd.Series) else table, calendar
+        )
         return cls(calendar, tuple(names), values.tobytes())
 
     @property

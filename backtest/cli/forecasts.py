@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from backtest.cli.data_flags import Units
 from backtest.cli.loading import installed_packages
 from backtest.cli.options import DataFlags, Names
 from backtest.errors import require, unknown_name
 
 Dated = StrEnum("Dated", ["target", "origin"])
 Target = StrEnum("Target", ["simple", "log"])
-Units = StrEnum("Units", ["decimal", "percent"])
 
 
 @dataclass

@@ -32,6 +32,6 @@ def forecasts_between(
     """A signal's forecasts of the periods from ``start`` to ``end``, with no trading."""
     span = Span.of(data, start, end)
     engine = Engine(data.panel.head(span.stop))
-    path = in_time(partial(engine.forecasts, signal), span.first).values
+    path: ForecastPath = in_time(partial(engine.forecasts, signal), span.first).values
     span.require_ready(path.first, signal)
     return path.rows(span.first, span.stop)

@@ -115,7 +115,7 @@ def _inverse_variances(waves: Floats, newest: int, total: Floats, weight: Floats
 
 
 # Sums can be worked out several terms at a time only if their order is free. No NaN comes here.
-@register_jitable(fastmath={"reassoc", "contract"}, _nrt=False)
+@register_jitable(fastmath={"reassoc", "contract"}, _nrt=False)  # type: ignore[untyped-decorator]
 def _add_lower_triangle(waves: Floats, oldest: int, weight: Floats, total: Floats) -> None:
     """Add the rows' weighted inner products, two rows by four, so that a load serves several."""
     size, count = waves.shape
