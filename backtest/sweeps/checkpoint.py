@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from backtest import __version__
 from backtest.arrays import Floats, Ints
 from backtest.errors import BacktestError
-from backtest.files import write_atomically
+from backtest.files import require_writable, write_atomically
 from backtest.fingerprint import fingerprint
 from backtest.sweeps.grid import Grid
 from backtest.sweeps.scorer import Metric, Scored
@@ -44,6 +44,7 @@ class Checkpoint:
         self._metrics = [f"score {name}" for name in metrics]
         self._outdated: list[Path] = []
         self.folder = Path(folder).expanduser() / fingerprint([__version__, inputs])
+        require_writable(self.folder, folder=True)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -13,6 +13,7 @@ from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.document.report import report_format
 from backtest.engine.settings import Cost, Settings
+from backtest.files import require_writable
 from backtest.plugins.base import Signal, Strategy, Weights
 from backtest.sweeps.finished import Folder, Metrics, Sweep
 from backtest.sweeps.report import sweep_report, write_report
@@ -52,6 +53,7 @@ def sweep(
     settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
     if report is not None:
         report_format(report)
+        require_writable(report)
     swept = Sweep.run(
         Variants(strategy, data, grid, settings),
         metrics=metrics,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from backtest import Timing, compare, deflated_sharpe, spa, sweep
+from backtest import BacktestError, Timing, compare, deflated_sharpe, spa, sweep
 from signals import Regression
 from strategies import MeanVariance
 from tests.support.markets import simulated, typed
@@ -96,3 +96,10 @@ def test_nothing_to_pick_from(tmp_path):
     assert TESTS not in report["tables"]
     _, report = reported(tmp_path, Trend(size=lambda _: 90.0), DATA, {"months": [3, 4]})
     assert "each failed or was ruined" in report["answer"][0]
+
+
+@pytest.mark.parametrize("setting", ["report", "checkpoint"])
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(tmp_path, setting):
+    (tmp_path / "file").touch()
+    with pytest.raises(BacktestError, match="file"):
+        sweep(lambda months: 1 / 0, DATA, {"months": [1]}, **{setting: tmp_path / "file" / "a.md"})
