@@ -51,4 +51,4 @@ class TrendFollowing(PathStrategy):
         else:
             shares = np.atleast_1d(checked_weights(thawed_weights(self.mix), history.assets))
             ready = begun[:, shares != 0].all(axis=1)
-        return np.where(ready[:, None], shares * (average < 1), np.nan)
+        return np.where(np.reshape(ready, (-1, 1)), shares * (average < 1), np.nan)

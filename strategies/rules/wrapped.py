@@ -51,7 +51,7 @@ def wrapped(wrapper: Any, strategy: Any, *given: Any, variance: Any = None, **na
         parts = {"signal": strategy.signal, "variance": strategy.variance}
     else:
         nested = isinstance(strategy, _WrappedStrategy)
-        base = _WrappedStrategy  # type: ignore[assignment]
+        base = _WrappedStrategy
         inner = strategy.allocation if nested else _Repeat(strategy, wrapper.reads_holdings)
         stated = strategy.estimator if nested else None
         require(None in (variance, stated), "Nested wrappers share one variance: give it once.")
