@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -78,16 +79,21 @@ def positions(comparison: Runs[Run]) -> Section:
         if run.returns.min() <= -1:
             lacking.append(f'"{name}" was ruined, and would hold this with new money.')
     frame = pd.DataFrame(columns, pd.Index([*market.assets, "Bills"], name="asset"))
-    tables = _in_blocks(committee.positions_table("Next positions", frame, ".1%"))
+    table = committee.positions_table("Next positions", frame, ".1%")
+    # Strategies are rows, as in the other tables, unless the assets would not fit across.
+    if len(frame) <= _MOST_COLUMNS:
+        table = replace(table, frame=frame.T.rename_axis("strategy"))
+    tables = _in_blocks(table) if columns else ()
     date = market.calendar.period(market.calendar.length)
     return Section(f"Positions for {date}", [*tables, *lacking])
 
 
 def _in_blocks(table: Table) -> Iterator[Table]:
-    """The table in blocks of columns, all but the first folded."""
+    """The table in even blocks of columns, all but the first folded."""
     count = table.frame.shape[1]
-    for first in range(0, count, _MOST_COLUMNS):
-        stop = min(first + _MOST_COLUMNS, count)
+    width = math.ceil(count / math.ceil(count / _MOST_COLUMNS))
+    for first in range(0, count, width):
+        stop = min(first + width, count)
         title = f"{table.title}, {first + 1} to {stop}" if first else table.title
         block, whole = (one.iloc[:, first:stop] for one in (table.frame, table.for_programs))
         yield replace(

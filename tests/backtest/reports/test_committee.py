@@ -28,15 +28,23 @@ def test_a_comparison_sets_the_benchmark_beside_the_strategies(comparison):
     assert "Growth" not in str(comparison)
 
 
-def test_years_and_positions_run_on_in_blocks(comparison):
+def test_each_strategy_has_its_years_and_its_position(comparison):
     report = comparison.to_report()
-    years = report.table("Calendar years, 11 to 13").frame
-    assert list(years) == ["s10", "s11", MARK]
+    years = report.table("Calendar years, 8 to 13").frame
+    assert list(years) == ["s7", "s8", "s9", "s10", "s11", MARK]
     assert list(years.index) == [2004, 2003, 2002, 2001, "2000 (11 months)"]
     assert years.loc[2003, "s11"] == pytest.approx(
         (1 + comparison["s11"].returns["2003"]).prod() - 1
     )
-    assert report.table("Next positions").frame["s3"].tolist() == pytest.approx([0.3, 0.7])
+    assert report.table("Next positions").frame.loc["s3"].tolist() == pytest.approx([0.3, 0.7])
+
+
+def test_a_strategy_with_no_position_is_named_and_many_assets_are_rows():
+    data = simulated(20, assets=12)
+    line_up = {"stops": Holds(script=[[0.05] * 12] * 20), "one": Holds({"b": 0.6})}
+    report = backtest.compare(line_up, data).to_report()
+    assert report.table("Next positions").frame.to_dict() == {"one": {"b": 0.6, "Bills": 0.4}}
+    assert '"stops" has no position' in report.text()
 
 
 def test_rolling_returns_are_summed_up(comparison):

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import statsmodels.api as sm
@@ -106,5 +107,5 @@ def test_the_command_takes_a_file_of_factors_and_writes_a_workbook(tmp_path):
     run = ("run", "BuyAndHold", "--data", "sample", "--factors", file)
     found = command(*run, "--json", "--out", tmp_path / "report.xlsx").tables
     assert found["Regression on factors"]["Mkt-RF"]["strategy, estimate"] == pytest.approx(1)
-    assert "Regression on factors" in pd.ExcelFile(tmp_path / "report.xlsx").sheet_names
+    assert "Regression on factors" in openpyxl.load_workbook(tmp_path / "report.xlsx")
     assert "holds the data" in command(*run, "--out", file).error
