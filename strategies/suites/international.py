@@ -104,7 +104,8 @@ def build(request: Request) -> Report:
     answer = [
         f"Last month's US return forecasts {better[ALONE]} of the {len(COUNTRIES)} other markets "
         f"more accurately than their historical means, with a mean R² of {r2[ALONE]['mean']:.2f}%. "
-        f"With one slope for all, it is {better[POOLED]} and {r2[POOLED]['mean']:.2f}%.",
+        f"With one slope for all, {better[POOLED]} are more accurate, and the mean R² is "
+        f"{r2[POOLED]['mean']:.2f}%.",
         forecast_verdict({name: comparison[name] for name in models}, POOLED),
     ]
     cautions = [

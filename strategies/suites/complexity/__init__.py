@@ -14,7 +14,7 @@ from backtest.extending import Request, beside, require_count
 from signals import Combination, RandomFeatures
 from strategies import MeanVariance
 from strategies.suites.complexity.models import PREDICTORS, scaled_data, simple_models
-from strategies.suites.shared import judged_report, passing_forecasts, with_benchmark
+from strategies.suites.shared import judged_report, passing_forecasts
 
 LINEAR, RANDOM, CONTROL = "linear ridge", "random features", "momentum control"
 AS_IN_PAPER, LATE, REAL_TIME = "as in the paper", "inflation as published", "real time"
@@ -38,7 +38,7 @@ def build(request: Request) -> Report:
     models = _unlimited({LINEAR: ridge, RANDOM: Combination(seeds), CONTROL: control})
     paper = scaled_data(request.data, "as_filed", {"infl": 0})
     real_time = request.compare(
-        with_benchmark(models), scaled_data(request.data, "published"), start=_FIRST,
+        models, scaled_data(request.data, "published"), start=_FIRST,
         cost=request.options["cost"],
     )  # fmt: skip
     runs = {
@@ -68,10 +68,12 @@ def build(request: Request) -> Report:
         Table("With data as they became known", timings, default=".2f", note=dating),
     ]
     sharpe = timings.xs(SHARPE, axis=1, level=1).to_dict()
+    market = (real_time[RANDOM].outcomes / scale).loc[index].loc[until]
     answer = [
         f"From {span}, {count:,} random features fitted on {_WINDOW} months earn a Sharpe ratio of "
         f"{sharpe[AS_IN_PAPER][RANDOM]:.2f}. A linear ridge earns {sharpe[AS_IN_PAPER][LINEAR]:.2f}"
-        f", and a momentum rule that fits nothing {sharpe[AS_IN_PAPER][CONTROL]:.2f}. With "
+        f", and a momentum rule that fits nothing {sharpe[AS_IN_PAPER][CONTROL]:.2f}. The "
+        f"market, scaled by its volatility as they are, earns {_sharpe(market):.2f}. With "
         f"inflation as published, the random features earn {sharpe[LATE][RANDOM]:.2f}."
     ]
     if index[-1] >= pd.Period(_SINCE) + _WINDOW - 1:
@@ -107,8 +109,11 @@ def _measured(run: Result, scale: pd.Series[float], months: slice) -> dict[str, 
     market = (run.outcomes / scale).loc[run.index].loc[months]
     earned = (run.forecasts / scale).loc[market.index] * market
     fit = linregress(market, earned)
-    sharpe = math.sqrt(12) * earned.mean() / earned.std()
-    return {SHARPE: sharpe, ALPHA_T: fit.intercept / fit.intercept_stderr}
+    return {SHARPE: _sharpe(earned), ALPHA_T: fit.intercept / fit.intercept_stderr}
+
+
+def _sharpe(excess: pd.Series[float]) -> float:
+    return math.sqrt(12) * excess.mean() / excess.std()
 
 
 suite = Suite(
