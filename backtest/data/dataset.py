@@ -13,6 +13,7 @@ from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
 from backtest.data.column import Column, dated_by_publication, delayed, known_at
 from backtest.data.copies import lending, lent
+from backtest.data.days import Days
 from backtest.data.derive import Formula, derive_column
 from backtest.data.inflation import Inflation, inflation_among
 from backtest.data.marks import RULES, Rule
@@ -35,6 +36,9 @@ class Dataset:
     is published. ``hindsight`` names predictors made with later information. ``units`` applies to
     returns and bill rate alike, and is needed only when they are implausible as decimals.
     """
+
+    days: Days | None = None
+    """The trading days, if the returns were read from daily rows."""
 
     def __init__(
         self,
@@ -136,6 +140,7 @@ class Dataset:
             calendar=self.calendar.rows(start, stop),
             _returns=self._returns[start:stop],
             _risk_free=self._risk_free[start:stop],
+            days=self.days and self.days.rows(start, stop),
         )
 
     def join(
@@ -217,6 +222,7 @@ class Dataset:
         note = f"in blocks of {months} months" + (f" after lags of {lagged}" if lagged else "")
         return self._with(
             calendar=blocks,
+            days=self.days and self.days.in_blocks(self.calendar, blocks),
             source="; ".join(filter(None, [self.source, note])),
             _returns=np.column_stack([compounded(asset) for asset in self._returns.T]),
             _risk_free=compounded(self._risk_free),
@@ -233,8 +239,12 @@ class Dataset:
         def altered(values: Floats) -> Floats:
             return Column(values, self.calendar).with_future(close, alter).values
 
+        returns = np.column_stack([altered(one) for one in self._returns.T])
+        if days := self.days and self.days.with_future(rows, alter):
+            returns[max(rows, 0) :] = days.compounded()[max(rows, 0) :]
         return self._with(
-            _returns=np.column_stack([altered(one) for one in self._returns.T]),
+            days=days,
+            _returns=returns,
             _risk_free=altered(self._risk_free),
             _columns={name: one.with_future(close, alter) for name, one in self._columns.items()},
         )
@@ -246,7 +256,7 @@ class Dataset:
         published = {name: column.published(self.calendar) for name, column in shown.items()}
         return Panel.build(
             self.calendar, self.assets, self._returns, self._risk_free, published, withheld,
-            pasts_among(shown, self.calendar),
+            pasts_among(shown, self.calendar), self.days,
         )  # fmt: skip
 
     @cached_property
@@ -277,7 +287,8 @@ class Dataset:
         return self._with(_columns={**self._columns, **columns})
 
     def _with(self, **changes: object) -> Dataset:
-        kept = ("calendar", "assets", "source", "released", "_returns", "_risk_free", "_columns")
         other = object.__new__(Dataset)
-        vars(other).update({name: getattr(self, name) for name in kept}, **changes)
+        vars(other).update(vars(self), **changes)
+        for cached in ("panel", "labels", "fingerprint"):
+            vars(other).pop(cached, None)
         return other

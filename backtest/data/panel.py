@@ -12,6 +12,7 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
+from backtest.data.days import Days
 from backtest.data.revisions import Pasts
 
 
@@ -46,6 +47,7 @@ class Panel:
     layout: Layout
     table: Floats
     vintages: Mapping[str, Pasts] = field(default_factory=dict)
+    days: Days | None = None
 
     @classmethod
     def build(
@@ -57,6 +59,7 @@ class Panel:
         published: Mapping[str, Floats],
         withheld: frozenset[str] = frozenset(),
         vintages: Mapping[str, Pasts] | None = None,
+        days: Days | None = None,
     ) -> Panel:
         bill = risk_free[:, None]
         with np.errstate(divide="ignore"):
@@ -73,7 +76,7 @@ class Panel:
         unlisted = frozenset(compress(assets, np.isnan(returns[0])))
         revised = {name: columns[name] for name in vintages or ()}
         layout = Layout(calendar, tuple(assets), columns, withheld, unlisted, revised)
-        return cls(layout, table, vintages or {})
+        return cls(layout, table, vintages or {}, days)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -98,9 +101,13 @@ class Panel:
         for pasts in self.vintages.values():
             dates = np.column_stack([pasts.vintage, pasts.rows]).astype(float)
             parts += [pasts.values[: pasts.vintage[-1] + 1], dates]
+        if self.days is not None:
+            parts += [self.days.dates.astype(float), self.days.returns]
         for values in parts:
             digest.update(np.where(np.isnan(values), np.inf, values).astype("<f8").tobytes())
         return digest.hexdigest()[:16]
 
     def head(self, rows: int) -> Panel:
-        return self if rows == len(self) else replace(self, table=self.table[:rows])
+        if rows >= len(self):
+            return self
+        return replace(self, table=self.table[:rows], days=self.days and self.days.rows(0, rows))

@@ -154,7 +154,7 @@ def read_dataset(
         own,
         units="decimal" if units == "decimal" else None,
         source="; ".join([f"{main.known.source}: {used}", *remarks, *_left_out(files)]),
-    )
+    )._with(days=earned.days)
     return found.joined_to(reduce(Dataset.join, filter(None, further), data), all_marked)
 
 

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import Date
+from backtest.data.days import Days
 from backtest.data.values import Units
 from backtest.datasets.own.bill import Rate, earned
 from backtest.datasets.own.days import into_months
 from backtest.datasets.own.gaps import bad_prices, missing_returns, needed_rows
 from backtest.datasets.own.roles import Kind
+from backtest.datasets.own.trading_days import trading_days
 from backtest.datasets.reading.periods import is_daily, is_over, without_gaps
 from backtest.errors import DataError
 
@@ -25,6 +27,7 @@ class Earnings:
     bill: pd.Series[float]
     table: pd.DataFrame
     remarks: list[str]
+    days: Days | None
 
 
 def earnings(
@@ -40,7 +43,7 @@ def earnings(
     if kind == "log":
         # The cap keeps prices given by mistake finite, for the Dataset to refuse.
         frame[assets] = np.expm1(frame[assets].clip(upper=99))
-    daily = is_daily(frame.index)
+    daily, by_day = is_daily(frame.index), frame
     if daily:
         same_days = isinstance(bill.values, pd.Series) and bill.values.index.equals(frame.index)
         if kind == "excess" and same_days and bill.form == "return":
@@ -79,4 +82,6 @@ def earnings(
         remarks.append(f"the bill begins in {first}, so the returns from {own[0]} are left out")
     if last < own[-1] and rows.stop == len(returns):
         remarks.append(f"the bill ends in {last}, so the returns up to {own[-1]} are left out")
-    return Earnings(returns.iloc[rows], rate.iloc[rows], frame, remarks)
+    returns, rate = returns.iloc[rows], rate.iloc[rows]
+    days = trading_days(by_day[assets], kind, returns, rate) if daily else None
+    return Earnings(returns, rate, frame, remarks, days)

@@ -1,0 +1,35 @@
+"""Each trading day's returns, from the same rows that make the months."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from backtest.data.days import Days, months_of
+from backtest.datasets.own.roles import Kind
+
+
+def trading_days(
+    rows: pd.DataFrame, kind: Kind, returns: pd.DataFrame, bill: pd.Series[float]
+) -> Days:
+    """The days of the months of ``returns``. A trading day is one on which any asset has a value.
+
+    On a day without a price of its own, an asset keeps its last one.
+    """
+    rows = rows.dropna(how="all")
+    dates, values = rows.index.to_numpy().astype("datetime64[D]"), rows.to_numpy()
+    if kind == "prices":
+        prices, values = rows.ffill().to_numpy(), np.full(rows.shape, np.nan)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values[1:] = prices[1:] / prices[:-1] - 1
+    months, wanted = months_of(dates), returns.index.astype("int64").to_numpy()
+    first, stops = np.searchsorted(months, wanted[0]), np.searchsorted(months, wanted, "right")
+    counts = np.diff(stops, prepend=first)
+    values = np.array(values[first : stops[-1]], order="C")
+    earned = np.repeat(returns.notna().to_numpy(), counts, axis=0)
+    # A month without a return has no days either, so that the two always agree.
+    values = np.where(earned, np.nan_to_num(values), np.nan)
+    if kind == "excess":
+        daily_bill = np.repeat((1 + bill.to_numpy()) ** (1 / counts), counts)
+        values = (1 + values) * daily_bill[:, None] - 1
+    return Days(dates[first : stops[-1]], values, stops - first)
