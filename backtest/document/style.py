@@ -24,7 +24,7 @@ GREY, SHADE = "#6b737c", "#e3e6ea"
 _DASHES = ("-", (0, (4, 1.2)), (0, (1, 1)), (0, (5, 1, 1, 1)))
 LOOKS = cycler(color=COLOURS * len(_DASHES)) + cycler(linestyle=_DASHES * len(COLOURS))
 _LONGEST_LABEL = 60
-_LETTERS_AN_INCH = 13.75
+_LETTERS_AN_INCH, _MARGIN_INCHES = 15.2, 1.4
 
 
 def years(index: pd.PeriodIndex) -> Floats:
@@ -68,9 +68,8 @@ def legend(axes: Axes) -> None:
     labels = [short(str(one.get_label())) for one in named]
     if labels:
         figure: Any = axes.figure.figure
-        room = int(
-            _LETTERS_AN_INCH * (figure.get_figwidth() - 0.8) * axes.get_position().width / 0.775
-        )
+        inches = (figure.get_figwidth() - _MARGIN_INCHES) * axes.get_position().width / 0.775
+        room = int(_LETTERS_AN_INCH * inches)
         labels = [textwrap.fill(label, max(room - 10, 20)) for label in labels]
         columns = max(1, room // (max(map(len, labels)) + 8))
         # A long legend makes the figure taller, not the plot shorter.
