@@ -56,7 +56,7 @@ def _table(file: Path, columns: list[str]) -> pd.DataFrame:
     table = datasets.read_table(file)
     for name in columns:
         if name not in table:
-            raise DataError(f"{file.name}: {unknown_name('column', name, list(table))}")
+            raise DataError(f"{file.name}: {unknown_name('column', name, table.columns)}")
     return table.round(4)
 
 
