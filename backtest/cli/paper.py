@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from enum import StrEnum
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,64 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from backtest.cli.data_flags import DataFlags, Names, assignment
+from backtest.cli.forecasts import ForecastFlags, Target
 from backtest.cli.loading import evaluate
-from backtest.cli.options import DataFlags, Names, Units, assignment, with_flags
+from backtest.cli.options import with_flags
 from backtest.errors import SettingsError, require
 
 if TYPE_CHECKING:
     from backtest.data.dataset import Dataset
-
-
-class Dated(StrEnum):
-    target = "target"
-    origin = "origin"
-
-
-class Target(StrEnum):
-    log = "log"
-    simple = "simple"
-
-
-@dataclass
-class ForecastFiles:
-    """Ready-made forecasts, and how to read them."""
-
-    forecasts: Annotated[
-        Names,
-        Option(
-            metavar="FILE",
-            help="Ready-made forecasts: a column per model, or with several assets a file per "
-            "model and a column per asset. Repeatable.",
-        ),
-    ] = None
-    dated: Annotated[
-        Dated | None,
-        Option(help="A forecast's date: the first period forecast, or the close before it."),
-    ] = None
-    forecast_horizon: Annotated[int, Option(help="The periods that a forecast covers.")] = 1
-    forecast_target: Annotated[Target, Option(help="The excess return forecast.")] = Target.simple
-    forecast_units: Annotated[Units | None, Option(help="The units of the forecasts.")] = None
-
-    def load(self, data: Dataset, marks: dict[str, Any]) -> dict[str, Any]:
-        from backtest.cli.loading import installed_packages
-        from backtest.datasets import read_table
-
-        if not self.forecasts:
-            require(self == ForecastFiles(), "--dated and --forecast-* need --forecasts FILE.")
-            return {}
-        require(self.dated, "Say how the forecasts are dated: --dated target, or --dated origin.")
-        found: dict[str, Any] = {}
-        for file in self.forecasts:
-            table = read_table(file, **marks)
-            models = {Path(file).stem: table} if len(data.assets) > 1 else dict(table.items())
-            for name, values in models.items():
-                label = f"{name} ({file})" if name in found else str(name)
-                found[label] = installed_packages()["signals"].Forecasts(
-                    values, dated=str(self.dated), horizon=self.forecast_horizon,
-                    target=self.forecast_target.value,
-                    units=self.forecast_units and self.forecast_units.value,
-                )  # fmt: skip
-        return found
 
 
 @with_flags
@@ -117,7 +65,7 @@ def paper(
     ] = False,
     draws: Annotated[int, Option(help="Samples in each bootstrap.")] = 1000,
     seed: Annotated[int, Option(help="Seeds the bootstraps.")] = 0,
-    made: ForecastFiles,
+    made: ForecastFlags,
     data: DataFlags,
     json: Annotated[bool, Option("--json", help="Print JSON in place of text.")] = False,
     out: Annotated[
@@ -135,13 +83,10 @@ def paper(
     # Refuse a bad name before the work, not after it.
     for path in out or []:
         is_folder(path)
-        for file in map(Path, made.forecasts or []):
-            same = path.is_file() and file.is_file() and path.samefile(file)
-            require(not same, f"{path} holds the forecasts. Write to another file.")
     loaded = data.load()
     listed = {"horizons": horizon, "risk_aversions": risk_aversion, "costs": cost}
     report = entry_points(group="backtest.paper")["paper"].load()(
-        loaded, _predictors(column, loaded), made.load(loaded, data.marks),
+        loaded, _predictors(column, loaded), made.load(data),
         controls=_predictors(control, loaded), signs=_signs(sign, loaded) or 0,
         focus=focus and _name(focus, loaded), target=target.value, start=start, end=end,
         sub_periods=list(map(_span, sub_period or [])),
@@ -156,7 +101,7 @@ def paper(
 
 def _name(text: str, data: Dataset) -> str:
     """A column's name in whatever case it was typed; anything else as it is."""
-    from backtest.datasets.reading.tables import key
+    from backtest.datasets.reading.names import key
 
     alike = (name for name in data.lags if key(name) == key(text))
     return text if text in data.lags else next(alike, text)

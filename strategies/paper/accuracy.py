@@ -25,7 +25,7 @@ def out_of_sample(rows: Rows) -> JournalTable:
     frame = rows.by_horizon(cells, "Testing out of sample")
     for place, side in enumerate(("From", "To")):
         frame.insert(place, (side, ""), [str(one.result.index[-place]) for one in rows.studies])
-    unfitted = [one.name for one in rows.studies if one.is_revised or not one.is_predictor]
+    unfitted = [one.name for one in rows.studies if not one.is_rerun]
     rerun = f"the share of {rows.plan.draws:,} reruns without predictability whose R² is as high"
     timed = "that of the test whether departures from the rival anticipate the next return"
     test = timed if len(unfitted) == len(rows.studies) else rerun

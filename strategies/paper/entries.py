@@ -54,9 +54,9 @@ class Entries:
             predictors = {name: name for name, why in reasons.items() if not why}
         for name in predictors.keys() & forecasts.keys():
             raise SettingsError(f"{name!r} names both a predictor and a forecast.")
-        for subject in predictors.values():
-            if isinstance(subject, str) and subject not in data.lags:
-                raise DataError(unknown_name("predictor", subject, data.lags))
+        for column in predictors.values():
+            if isinstance(column, str) and column not in data.lags:
+                raise DataError(unknown_name("predictor", column, data.lags))
         stated = _signs(signs, list(predictors))
         alone = {asset: asset_alone(data, asset) for asset in data.assets}
         pairs = [(asset, *one) for asset in alone for one in {**forecasts, **predictors}.items()]

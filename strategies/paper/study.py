@@ -59,9 +59,6 @@ class Study:
         study = cls(name, subject, whole, whole, plan, sign)
         if study.is_predictor:
             study = replace(study, data=whole.between(*study._span()))
-        elif last_row := getattr(subject, "last_row", None):
-            last = whole.calendar.period(last_row(whole.calendar, whole.assets))
-            study = replace(study, data=whole.between(None, last))
         calendar, earliest = study.data.calendar, attempt if study.is_predictor else _call
         first = earliest(study.run)
         row = calendar.length if first is None else calendar.first_row(first.index[0])
@@ -82,9 +79,11 @@ class Study:
         return not isinstance(self.subject, Signal)
 
     @property
-    def is_revised(self) -> bool:
-        """Whether it is a feature whose past changes at every close, as a trend's residual does."""
-        return isinstance(self.subject, Feature) and not offers_path(self.subject)
+    def is_rerun(self) -> bool:
+        """Whether its accuracy is bootstrapped. A ready-made forecast cannot be, and it would take
+        minutes with a rival of the user's, or a feature that revises its past at every close."""
+        quick = isinstance(self.subject, str) or (self.is_predictor and offers_path(self.subject))
+        return quick and self.plan.rival is None
 
     @cached_property
     def values(self) -> pd.Series[float]:
@@ -135,7 +134,7 @@ class Study:
 
     def accuracy_test(self, horizon: int) -> Test:
         """The bootstrap of R², or the test behind ``forecast_p`` where refits are out of reach."""
-        if not self.is_predictor or self.is_revised:
+        if not self.is_rerun:
             return self.timing_test(self.at(horizon), of_forecasts=True)
         reruns = self.reruns(horizon, "r2_oos")
         draws = reruns.draws["r2_oos"].to_numpy()

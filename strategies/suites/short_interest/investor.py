@@ -19,7 +19,8 @@ def held_returns(data: Dataset, predictor: str | Feature, horizon: int) -> pd.Da
     strategy = Timing(Regression(predictor, horizon=horizon), MeanVariance())
     result = backtest.run(strategy, data, start=START)
     market, bill = (
-        np.expm1(np.log1p(one).rolling(horizon).sum()) for one in (data.returns, data.risk_free)
+        (1 + one).rolling(horizon).apply(np.prod, raw=True) - 1
+        for one in (data.returns, data.risk_free)
     )
     variance = (market - bill).rolling(VARIANCE_MONTHS).var().shift()
     forecasts = pd.DataFrame({"predictor": result.forecasts, "rival": result.rival_forecasts})

@@ -8,7 +8,7 @@ import pandas as pd
 
 import backtest
 from backtest import Dataset, Report, RollingVariance, Section, Suite, Table, Timing
-from backtest.extending import Request, beside, best_of, comparison_table
+from backtest.extending import Request, beside, best_of, comparison_table, p_text
 from signals import Feature, Regression
 from strategies import MeanVariance
 from strategies.paper import paper
@@ -49,9 +49,22 @@ def build(request: Request) -> Report:
     return replace(
         report,
         title=f"Short interest and the market's return, {data.calendar}",
-        answer=[*report.answer, *entered],
+        answer=[_headline(report), *report.answer, *entered],
         sections=[Section("Beside the published figures", parts), *report.sections],
         cautions=[*report.cautions, dated],
+    )
+
+
+def _headline(report: Report) -> str:
+    slope, scores = (
+        report.table(title).frame["1 month"].T[SII]
+        for title in ("In-sample slopes", "Out-of-sample R²")
+    )
+    return (
+        "Taken alone, one standard deviation of short interest moves the next month's return by "
+        f"{slope['Slope']:+.2%} (nominal {p_text(slope['p'])}). Its out-of-sample R² is "
+        f"{scores['R²']:+.2%}, and the test that its forecasts anticipated returns gives "
+        f"{p_text(scores['p'])}."
     )
 
 
