@@ -10,6 +10,7 @@ _HARMLESS = frozenset({
     "__init__", "__post_init__", "__repr__", "__str__", "__eq__", "__hash__", "__setattr__",
     "__delattr__", "__replace__", "__dict__", "__weakref__", "__annotate_func__", "cautions",
 })  # fmt: skip
+PLAIN_SETTINGS = frozenset({str, int, float, bool, type(None)})
 
 
 def users_methods(kind: type) -> set[str]:
@@ -27,10 +28,11 @@ def users_methods(kind: type) -> set[str]:
 
 def parts_of(owner: object) -> list[Plugin]:
     """The plugins among an object's attributes, and in the lists and tuples among those."""
-    parts, pending = [], list(getattr(owner, "__dict__", {}).values())
+    attributes = getattr(owner, "__dict__", {}).values()
+    parts, pending = [], [one for one in attributes if type(one) not in PLAIN_SETTINGS]
     while pending:
         one = pending.pop()
-        if isinstance(one, tuple | list):
+        if isinstance(one, (tuple, list)):
             pending += one
         elif isinstance(one, Plugin):
             parts.append(one)

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from backtest.arrays import Flags, Floats, Ints
 from backtest.fingerprint import is_our_module
 from backtest.plugins.answers import ask_signal, ask_variance
-from backtest.plugins.authorship import parts_of, users_methods
+from backtest.plugins.authorship import PLAIN_SETTINGS, parts_of, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
@@ -58,7 +58,9 @@ class WholePath(Plugin):
 
     def is_causal(self) -> bool:
         """Whether its result for each row uses only the rows before, whatever history it gets."""
-        return all(map(_is_causal, vars(self).values()))
+        return all(
+            _is_causal(one) for one in vars(self).values() if type(one) not in PLAIN_SETTINGS
+        )
 
     def store(self, **settings: object) -> None:
         """Set normalised settings in ``__post_init__``, as tuples for lists, so that they hash."""

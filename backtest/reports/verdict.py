@@ -80,7 +80,8 @@ def picked_from(runs: Mapping[str, Run]) -> dict[str, Picked]:
     """Each run's p-values, allowing for all of them."""
     timing = adjusted_p_values(runs, "timing")["adjusted_p"]
     forecast = adjusted_p_values(runs, "forecast")["adjusted_p"]
-    return {name: Picked(len(runs), timing[name], forecast[name]) for name in runs}
+    tried = int((timing.notna() | forecast.notna()).sum())
+    return {name: Picked(tried, timing[name], forecast[name]) for name in runs}
 
 
 def costs(run: Run) -> str:

@@ -9,7 +9,6 @@ from collections.abc import Callable
 import numpy as np
 
 from backtest.arrays import Floats, lean_kernel
-from backtest.statistics.performance import mean_and_variance
 
 _TIE = 1e-13
 
@@ -76,7 +75,7 @@ def break_even_utility(
     """The cost at which both have the same certainty-equivalent return: a quadratic's root."""
     own = utility_in_cost(gross, turnover, aversion)
     rival = utility_in_cost(rival_gross, rival_turnover, aversion)
-    lead, slope, curve = (float(a - b) for a, b in zip(own, rival, strict=True))
+    lead, slope, curve = own[0] - rival[0], own[1] - rival[1], own[2] - rival[2]
     if abs(lead) < 1e-16 or math.isnan(lead):
         return 0.0 if abs(slope) > _TIE else math.nan
     discriminant = slope * slope - 4 * curve * lead
@@ -88,14 +87,23 @@ def break_even_utility(
     return min(on_its_side, key=abs, default=math.copysign(math.inf, lead))
 
 
+@lean_kernel
 def utility_in_cost(gross: Floats, turnover: Floats, aversion: float) -> tuple[float, float, float]:
     """The coefficients of 1, cost and cost squared; a net return is gross - cost * traded."""
-    traded = (1 + gross) * turnover
-    mean, variance = mean_and_variance(gross)
-    mean_traded, variance_traded = mean_and_variance(traded)
-    covariance = float((gross - mean).dot(traded)) / max(len(gross) - 1, 1)
+    count, mean, mean_traded = len(gross), 0.0, 0.0
+    for row in range(count):
+        mean += gross[row]
+        mean_traded += (1 + gross[row]) * turnover[row]
+    mean, mean_traded = mean / count, mean_traded / count
+    squares = products = squares_traded = 0.0
+    for row in range(count):
+        own, traded = gross[row] - mean, (1 + gross[row]) * turnover[row] - mean_traded
+        squares += own * own
+        products += own * traded
+        squares_traded += traded * traded
+    weight = aversion / (count - 1) if count > 1 else math.nan
     return (
-        mean - aversion / 2 * variance,
-        aversion * covariance - mean_traded,
-        -aversion / 2 * variance_traded,
+        mean - weight / 2 * squares,
+        weight * products - mean_traded,
+        -weight / 2 * squares_traded,
     )

@@ -89,7 +89,18 @@ def drawdown(wealth: Floats) -> Floats:
 
 def switches(weights: Floats) -> Flags:
     """For each period, whether any asset's position has changed among out, long and short."""
-    side = (weights > _NO_POSITION).view(np.int8) - (weights < -_NO_POSITION).view(np.int8)
-    changed = np.zeros(side.shape[:-1], bool)
-    changed[..., 1:] = (side[..., 1:, :] != side[..., :-1, :]).any(axis=-1)
+    changed = np.zeros(weights.shape[:-1], bool)
+    rows = weights.reshape(-1, *weights.shape[-2:])
+    _mark_switches(np.ascontiguousarray(rows), changed.reshape(rows.shape[:2]))
     return changed
+
+
+@lean_kernel
+def _mark_switches(weights: Floats, changed: Flags) -> None:
+    for run in range(len(weights)):
+        for row in range(1, weights.shape[1]):
+            for asset in range(weights.shape[2]):
+                before, now = weights[run, row - 1, asset], weights[run, row, asset]
+                changed[run, row] |= ((before > _NO_POSITION) != (now > _NO_POSITION)) | (
+                    (before < -_NO_POSITION) != (now < -_NO_POSITION)
+                )

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats
+from backtest.arrays import Flags, Floats, lean_kernel
 from backtest.statistics.performance import NO_VARIANCE, Values, mean_and_variance, only_where
+
+_VAST = 2.0**300
 
 
 def overlap_lags(horizon: int) -> int:
@@ -35,8 +37,10 @@ def upper_tail(z: Values) -> Values:
 def utilities(net: Floats, mean: Values, risk_aversion: Values) -> Floats:
     """Each period's contribution to the certainty-equivalent return, for its standard error."""
     # Transposed, so that a value for each row broadcasts.
-    centred = net.T - mean
-    return np.asarray((net.T - risk_aversion / 2 * centred * centred).T)
+    found = np.square(net.T - mean)
+    found *= -risk_aversion / 2
+    found += net.T
+    return np.asarray(found.T)
 
 
 def henriksson_merton(called_up: Flags, went_up: Flags) -> tuple[float, float, float]:
@@ -49,13 +53,15 @@ def henriksson_merton(called_up: Flags, went_up: Flags) -> tuple[float, float, f
     return hits / ups, (downs - calls + hits) / downs, _hypergeometric_tail(hits, count, ups, calls)
 
 
+@lean_kernel
 def _hypergeometric_tail(hits: int, count: int, ups: int, calls: int) -> float:
     """By the ratio of neighbouring terms: scipy.stats takes longer to import than a run takes."""
     fewest = max(0, calls + ups - count)
-    if hits == fewest:
-        return 1.0
-    k = np.arange(fewest, min(ups, calls), dtype=float)
-    logs = np.log((ups - k) * (calls - k) / ((k + 1) * (count - ups - calls + k + 1))).cumsum()
-    peak = max(float(logs.max()), 0.0)
-    terms = np.exp(np.maximum(logs - peak, -700.0))
-    return float(terms[hits - fewest - 1 :].sum() / (terms.sum() + math.exp(-peak)))
+    term, total, tail = 1.0, 0.0, 0.0
+    for k in range(fewest, min(ups, calls) + 1):
+        total += term
+        tail += term if k >= hits else 0.0
+        term *= (ups - k) * (calls - k) / ((k + 1) * (count - ups - calls + k + 1))
+        if term > _VAST:
+            term, total, tail = term / _VAST, total / _VAST, tail / _VAST
+    return tail / total
