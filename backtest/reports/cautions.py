@@ -35,8 +35,8 @@ def _on_the_inputs(run: Run) -> list[str]:
     if setup.released:
         found.append(
             f"Columns made with hindsight were released to plugins: "
-            f"{_listed(list(setup.released), ', ')}. A strategy that reads them could not have been "
-            "run in real time."
+            f"{_listed(list(setup.released), ', ')}. A strategy that reads them could not have "
+            "been run in real time."
         )
     return found
 
