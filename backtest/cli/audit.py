@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import (
     PLUGIN_HELP,
     DataFlags,
@@ -28,6 +29,7 @@ def audit(
     ] = None,
     cuts: Annotated[int | None, Option(help="At how many dates to change the future.")] = None,
     *,
+    made: ForecastFlags,
     data: DataFlags,
     span: SpanFlags,
     output: OutputFlags,
@@ -38,7 +40,7 @@ def audit(
     import backtest
     from backtest.cli.loading import load_file, one_strategy
 
-    name, plugin = one_strategy(strategy, signal, rule)
+    name, plugin = one_strategy(strategy, signal, rule, made.load(data))
     if build is None:
         found = backtest.audit(plugin, data.load(), cuts=cuts, **vars(span))
     else:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import DataFlags, OutputFlags, RunFlags, SignalFlag, with_flags
 from backtest.errors import SettingsError, require
 
@@ -25,6 +26,7 @@ def grid(
     risk_aversions: Annotated[
         str | None, Option(help="Risk aversions over which to trace it, as 2,5,10.")
     ] = None,
+    made: ForecastFlags,
     data: DataFlags,
     settings: RunFlags,
     output: OutputFlags,
@@ -34,14 +36,14 @@ def grid(
     from backtest.plugins.base import Allocation, Signal, Variance
     from backtest.sweeps.by_rules import signals_by_rules
 
-    require(signal, "Name the signals, as in --signal 'Regression(dfy)' --signal FILE.py.")
+    signals = all_plugins(signal or [], Signal) | made.load(data)
+    require(signals, "Name the signals, as in --signal 'Regression(dfy)' --signal FILE.py.")
     chosen: dict[str, Any] = settings.settings()
     if variance is not None:
         chosen["variance"] = variance if variance == "forecast" else one_plugin(variance, Variance)
     for name, text in {"costs": costs, "risk_aversions": risk_aversions}.items():
         if text is not None:
             chosen[name] = _numbers(text, name)
-    signals = all_plugins(signal or [], Signal)
     rules = all_plugins(rule or ["MeanVariance", "MertonTiming"], Allocation)
     output.show(signals_by_rules(signals, rules, data.load(), **chosen).to_report())
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, echo
 
+from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import (
     PLUGIN_HELP,
     DataFlags,
@@ -22,6 +23,7 @@ def hindsight(
     signal: SignalFlag = None,
     rule: RuleFlag = None,
     *,
+    made: ForecastFlags,
     data: DataFlags,
     settings: RunFlags,
     output: OutputFlags,
@@ -32,7 +34,7 @@ def hindsight(
     from backtest.cli.loading import one_strategy
     from backtest.hindsight.report import headline
 
-    _, plugin = one_strategy(strategy, signal, rule)
+    _, plugin = one_strategy(strategy, signal, rule, made.load(data))
     value = backtest.hindsight_value(plugin, data.load(), **settings.settings())
     output.show(headline(value, value.leaked), value.to_report)
     if save:

@@ -135,14 +135,16 @@ class OutputFlags:
 def _keep_inputs(flags: Mapping[str, Any]) -> None:
     """Refuse to write over a file that the command reads."""
 
-    def files(*names: str) -> list[Path]:
+    def named(*names: str) -> list[Path]:
         given = (flags.get(name) or [] for name in names)
         paths = (one for some in given for one in (some if isinstance(some, list) else [some]))
-        return [path for one in paths if (path := Path(one).expanduser()).is_file()]
+        return [Path(one).expanduser() for one in paths]
+
+    def files(*names: str) -> list[Path]:
+        return [path for path in named(*names) if path.is_file()]
 
     for target in files("out", "save"):
-        folders = (Path(one).expanduser() for one in flags.get("data") or [])
-        beside = any(one.is_dir() and target.parent.samefile(one) for one in folders)
+        beside = any(one.is_dir() and target.parent.samefile(one) for one in named("data"))
         if (beside and target.suffix in (".csv", ".parquet", ".xlsx")) or any(
             map(target.samefile, files("data", "file", "factors", "forecasts"))
         ):

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
+from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import (
     PLUGIN_HELP,
     DataFlags,
@@ -58,6 +59,7 @@ def sweep(
     checkpoint: Annotated[
         Path | None, Option(help="Keep finished parts in this folder, and resume from it.")
     ] = None,
+    made: ForecastFlags,
     data: DataFlags,
     settings: RunFlags,
     output: OutputFlags,
@@ -72,7 +74,7 @@ def sweep(
     require(vary, "Name a setting and its values, as in --vary allocation.risk_aversion=2,3,5.")
     stated = [assignment(text, "--vary") for text in vary or []]
     require(len(dict(stated)) == len(stated), "Give each --vary key once, with all its values.")
-    _, plugin = one_strategy(strategy, signal, rule)
+    _, plugin = one_strategy(strategy, signal, rule, made.load(data))
     grid = {key: _values(key, text) for key, text in stated}
     variants = Variants(plugin, data.load(), grid, Settings(**settings.settings()))
     with _client(scheduler) as client:

@@ -27,13 +27,18 @@ def users_methods(kind: type) -> set[str]:
 
 
 def parts_of(owner: object) -> list[Plugin]:
-    """The plugins among an object's attributes, and in the lists and tuples among those."""
+    """The plugins among an object's attributes, and in the lists, tuples and dicts among those."""
     attributes = getattr(owner, "__dict__", {}).values()
-    parts, pending = [], [one for one in attributes if type(one) not in PLAIN_SETTINGS]
+    parts, seen, pending = [], set(), [one for one in attributes if type(one) not in PLAIN_SETTINGS]
     while pending:
         one = pending.pop()
+        if id(one) in seen:
+            continue
+        seen.add(id(one))
         if isinstance(one, (tuple, list)):
             pending += one
+        elif isinstance(one, dict):
+            pending += one.values()
         elif isinstance(one, Plugin):
             parts.append(one)
     return parts

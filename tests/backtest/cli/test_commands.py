@@ -222,3 +222,10 @@ def test_a_file_that_hides_our_package_is_named():
     ran = subprocess.run([sys.executable, "-m", "backtest", "demo"], capture_output=True, text=True)
     assert ran.returncode == 1
     assert "strategies.py hides our package strategies" in ran.stderr
+
+
+def test_a_suite_does_not_write_over_its_data(tmp_path):
+    path = tmp_path / "data.csv"
+    path.write_text("kept")
+    assert "holds the data" in command("suite", "goyal-welch", "--data", path, "--out", path).error
+    assert path.read_text() == "kept"

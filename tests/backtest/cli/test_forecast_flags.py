@@ -58,3 +58,10 @@ def test_what_is_unclear_is_refused(flags, message):
     answer = command(*f"run {ONE} {flags}".split())
     assert answer.code != 0
     assert message in " ".join(answer.error.split())
+
+
+@pytest.mark.parametrize("line", ["sweep --vary cost=0,0.001", "audit --cuts 2", "grid"])
+def test_the_other_commands_take_them_too(line):
+    flags = "--forecasts made.csv --forecast-column b --dated target"
+    answer = command(*f"{line} {ONE} {flags}".split())
+    assert answer.code == 0, answer.error
