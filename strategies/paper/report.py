@@ -106,7 +106,9 @@ def paper(
         Section("Economic value", [worth]),
         Section("Stability", [*stable, *figures.start_dates(rows)], appendix=True),
     ]
-    found = answer.findings(inside[0].frame if inside else None, outside.frame, worth.frame)
+    # Revised predictors make the in-sample p-values nominal, so no finding rests on them.
+    tested = inside[0].frame if inside and not revised else None
+    found = answer.findings(tested, outside.frame, worth.frame)
     if entries.left_out:
         missing = dict.fromkeys(name for _, name in entries.left_out)
         found.append(f"Left out, for the reasons listed below: {', '.join(missing)}.")

@@ -170,6 +170,7 @@ def test_features_are_in_real_time_unless_revised_is_asked_for():
     assert cell(revised, "In-sample slopes", "gap", "1 month", "t") == pytest.approx(expected)
     assert cell(real, "In-sample slopes", "gap", "1 month", "t") != pytest.approx(expected)
     assert "nominal" in revised.table("In-sample slopes").note
+    assert ["In sample" in " ".join(one.answer) for one in (real, revised)] == [True, False]
     for name, feature in features.items():
         r2 = run(feature).summary()["r2_oos"]
         assert cell(revised, "Out-of-sample R²", name, "1 month", "R²") == pytest.approx(r2)
