@@ -9,16 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-<<<<<<< ours
 from backtest.cli.data_flags import DataFlags, Names, assignment
 from backtest.cli.forecasts import ForecastFlags, Target
 from backtest.cli.loading import evaluate
 from backtest.cli.options import with_flags
-=======
-from backtest.cli.forecasts import ForecastFlags, Target
-from backtest.cli.loading import evaluate
-from backtest.cli.options import DataFlags, Names, assignment, with_flags
->>>>>>> theirs
 from backtest.errors import SettingsError, require
 
 if TYPE_CHECKING:

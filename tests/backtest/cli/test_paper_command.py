@@ -67,11 +67,7 @@ def test_the_folder_is_written_and_compiles(tmp_path):
     [
         ("--forecasts made.csv", "--dated target"),
         ("--dated origin", "need --forecasts"),
-<<<<<<< ours
         ("--forecasts made.csv --dated origin --out made.csv", "holds the data"),
-=======
-        ("--forecasts made.csv --dated origin --out made.csv", "Write to another file"),
->>>>>>> theirs
         ("--out own.csv", "holds the data"),
         ("--out paper.pdf", "neither a folder"),
         ("--sign x=up", "takes 1 or -1"),
