@@ -11,5 +11,5 @@ def rows():
     if os.environ.get("BACKTEST_DATA"):
         line = "paper --data goyal-welch --out paper"
         yield Row(
-            "`backtest paper --data goyal-welch`", *command(*line.split(), repeat=1), limit=75
+            "`backtest paper --data goyal-welch`", *command(*line.split(), repeat=1), limit=90
         )

@@ -83,7 +83,7 @@ def widening(solved: LeastSquares, errors: Floats, horizon: int) -> Floats:
     few = squares**3 < _FEWEST_EQUAL_PERIODS * (weights**3).sum(axis=1) ** 2
     usual, own = squares * errors.dot(errors), np.count_nonzero(errors) * weights**2 @ errors**2
     ratios: Floats = np.divide(usual, own, out=np.ones(len(own)), where=few & (own > 0))
-    return np.sqrt(ratios.clip(1))
+    return np.asarray(np.sqrt(ratios.clip(1)))
 
 
 def p_values(simulated: Floats, observed: Floats, signs: ArrayLike) -> Floats:
