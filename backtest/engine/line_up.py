@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -37,12 +37,14 @@ from backtest.plugins.authorship import is_built_in, is_plain
 from backtest.plugins.base import Signal, Strategy, Weights, describe, require_plugin
 from backtest.plugins.baselines import ConstantWeights
 from backtest.plugins.isolation import fresh
+from backtest.plugins.pricing import at_cost, wants_cost
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.result import Result
 from backtest.scores.leaks import what_is_left
 from backtest.scores.record import Draft, Later, Record, SuspectColumns, Upcoming
 
+Priced = TypeVar("Priced", bound=Strategy)
 _EQUAL_WEIGHTS = ConstantWeights()
 _MOST_BENCHMARK_EXPOSURE = 10
 _WORTH_A_BAR = 8
@@ -134,9 +136,16 @@ class LineUp:
         players = chain(self._benchmarks, strategies)
         return first_common_row(self.engine.panel, players, self.against)
 
+    def priced(self, strategy: Priced) -> Priced:
+        """With the run's cost in any rule that asks for it, unless trading is free."""
+        cost = self.settings.cost
+        if wants_cost(strategy) and cost_per_asset(cost, self.data.assets).any():
+            return at_cost(strategy, cost)
+        return strategy
+
     def join(self, strategy: Strategy, span: Span) -> Decisions:
         """Decisions from the span's first row, or later if that was not asked for."""
-        decisions = in_time(partial(self.engine.decide, strategy), span.first)
+        decisions = in_time(partial(self.engine.decide, self.priced(strategy)), span.first)
         self._require_predictors(strategy, decisions.trace.read)
         span.require_ready(decisions.first, strategy)
         return decisions.since(span.first)
@@ -160,7 +169,7 @@ class LineUp:
     def rival(self, strategy: Strategy, decisions: Decisions) -> Rival | None:
         if not isinstance(strategy, Timing) or decisions.forecasts is None:
             return None
-        return Rival(self.engine, strategy, decisions.forecasts, self.against)
+        return Rival(self.engine, self.priced(strategy), decisions.forecasts, self.against)
 
     def _can_wait(self, strategy: Strategy) -> bool:
         """Whether the rest of the record runs no user's code, holds little and cannot fail."""

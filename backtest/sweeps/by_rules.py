@@ -74,7 +74,7 @@ def signals_by_rules(
     def gain_of_investor(strategy: Timing, own: Decisions, rule: str, aversion: float) -> float:
         if investors[aversion][rule] is not strategy.allocation:
             strategy = Timing(strategy.signal, investors[aversion][rule], variance)
-            first, own = own.first, line_up.engine.decide(strategy, own.first)
+            first, own = own.first, line_up.engine.decide(line_up.priced(strategy), own.first)
             if own.first != first:
                 return float("nan")
         return gain(strategy, own, risk_aversion=aversion)

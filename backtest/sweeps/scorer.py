@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from backtest.engine.settings import Settings
 from backtest.errors import BacktestError, PluginError
 from backtest.plugins.authorship import is_built_in
 from backtest.plugins.base import Strategy, describe
+from backtest.plugins.pricing import wants_cost
 from backtest.results.result import Result
 from backtest.scores.table import Score
 from backtest.scores.tracks import Tracks
@@ -102,7 +104,13 @@ class Scorer:
             strategy = self.variants.strategy(variant)
             self._decided = group, strategy, line_up.join(strategy, line_up.span)
         _, strategy, decisions = self._decided
-        return line_up.result(strategy, decisions, self.settings(variant).scoring([strategy]))
+        settings = self.settings(variant)
+        if self.variants.grid.at(Level.LEDGER) and wants_cost(strategy):
+            # Its decisions follow the cost, so variants cannot share them.
+            line_up = copy.copy(line_up)
+            line_up.settings = settings
+            decisions = line_up.join(strategy, line_up.span)
+        return line_up.result(strategy, decisions, settings.scoring([strategy]))
 
     def measure(self, result: Result) -> list[float]:
         tracks = Tracks(result.record)

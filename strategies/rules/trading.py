@@ -35,6 +35,8 @@ from strategies.rules.inner import wanted_by
 from strategies.rules.wrapper import Wrapper, covariances, memory_of
 from strategies.schedule import is_due
 
+_USUAL_COST = 0.005
+
 
 class Restraint(NamedTuple):
     """An asset is traded only if it is more than ``width`` from its target, and then to within
@@ -109,13 +111,14 @@ class NoTradeBand(TradingLimit):
     """Trades an asset only when it has left a band around the weight that ``rule`` wants.
 
     The band is as wide as the one-way ``cost`` (a number, or one per asset) makes worthwhile,
-    unless ``width`` fixes the distance on each side. A trade goes to the band's ``"edge"``, as is
-    best under proportional costs, or all the way to the ``"target"``. The band ends at the
-    limits of ``rule``: a holding that would pass them is traded back.
+    unless ``width`` fixes the distance on each side. By default that cost is the run's, or 50 basis
+    points in a run without costs. A trade goes to the band's ``"edge"``, as is best under
+    proportional costs, or all the way to the ``"target"``. The band ends at the limits of
+    ``rule``: a holding that would pass them is traded back.
     """
 
     _: KW_ONLY
-    cost: Any = 0.005
+    cost: Any = None
     width: float | None = None
     trade_to: Literal["edge", "target"] = "edge"
 
@@ -124,7 +127,7 @@ class NoTradeBand(TradingLimit):
         self.store(cost=frozen_weights(self.cost))
         require_choice("trade_to", self.trade_to, ("edge", "target"))
         if self.width is not None:
-            require(self.cost == NoTradeBand.cost, "Give a cost or a width, not both.")
+            require(self.cost is None, "Give a cost or a width, not both.")
             if self.width != 0:
                 require_positive("width", self.width)
 
@@ -132,16 +135,21 @@ class NoTradeBand(TradingLimit):
     def uses_variance(self) -> bool:  # type: ignore[override]
         return self.width is None or super().uses_variance
 
+    @property
+    def wants_cost(self) -> bool:
+        return self.cost is None and self.width is None
+
     def restraint(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Restraint:
         width = self._worthwhile(wanted, forecasts, history) if self.width is None else self.width
         return Restraint(width, width if self.trade_to == "edge" else 0.0)
 
     def _worthwhile(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Floats:
         trials = memory_of(self, forecasts, history, lambda: Trials.blank(wanted.shape[1]))
+        cost = _USUAL_COST if self.cost is None else thawed_weights(self.cost)
         return best_widths(
             trials, wanted, forecasts, history,
             aversion=self.risk_aversion or DEFAULT_RISK_AVERSION,
-            cost=cost_per_asset(thawed_weights(self.cost), history.assets),
+            cost=cost_per_asset(cost, history.assets),
             to_edge=self.trade_to == "edge", mandate=self.mandate(history.assets, history),
         )  # fmt: skip
 

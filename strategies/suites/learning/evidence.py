@@ -143,7 +143,7 @@ def _survey_table(data: Dataset, features: Features, path: str) -> Table:
             f"{path} needs a column named expected (the next twelve months' excess return) or "
             f"long_term (real growth a year); it has {', '.join(map(str, answers))}."
         )
-    fits = _regressions(data, features, horizon=12, draws=0, **surveys)
+    fits = _regressions(data, features, horizon=12, **surveys)
     return _beside_published("Your survey", fits, "Returns are over the next twelve months.")
 
 

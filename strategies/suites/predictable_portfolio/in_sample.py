@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import product
 
 import pandas as pd
 
 from backtest import Dataset, Section, Table
-from backtest.extending import NOMINAL, beside, track
+from backtest.extending import beside, track
 from signals.portfolio.null import null_distribution
 from signals.portfolio.study import (
     LONG_ONLY,
     MOST,
     Predictability,
     predictability,
-    significance_table,
 )
 from strategies.suites.predictable_portfolio import published
 from strategies.suites.predictable_portfolio.groups import ANNUAL, FIRST, GROUPS, MONTHLY
@@ -41,13 +39,6 @@ def significance(found: Studies, draws: int) -> pd.DataFrame:
         for key, study in track(found.items(), "Simulating luck")
     }
     return pd.concat(tests, names=["group", "horizon", "portfolio"])
-
-
-def luck_table(title: str, tests: pd.DataFrame) -> Table:
-    """The chapter's test, whose independent Gaussian returns understate real luck."""
-    table = significance_table(title, tests)
-    frame = table.frame.rename(columns={"p": "p (nominal)"})
-    return replace(table, frame=frame, formats={"p (nominal)": "p"}, note=f"{table.note} {NOMINAL}")
 
 
 def beside_published(found: Studies) -> list[Table]:

@@ -9,7 +9,7 @@ import pandas as pd
 from backtest import Chart, Comparison, Dataset, Report, Section, Suite, Table, Timing
 from backtest.extending import LEVEL, Request, require_choice, require_count
 from signals import MPP, Regression
-from signals.portfolio.study import MOST
+from signals.portfolio.study import MOST, significance_table
 from strategies import EqualWeight, MeanVariance, MertonTiming, MinimumVariance
 from strategies.suites.predictable_portfolio import in_sample, out_of_sample, two_assets
 from strategies.suites.predictable_portfolio.groups import (
@@ -50,7 +50,7 @@ def build(request: Request) -> Report:
     scaled = _part(out_of_sample.measures(gross), portfolio=FREE)
     ends = ", ".join(f"{name} {data.calendar.index[-1]}" for name, data in latest.items())
     in_chapter = [
-        in_sample.luck_table("The maximal R² against luck", tests),
+        significance_table("The maximal R² against luck", tests),
         *in_sample.beside_published(studies),
     ]
     rolling: list[str | Table | Chart] = [
@@ -74,7 +74,7 @@ def build(request: Request) -> Report:
         f"The data end: {ends}.",
         out_of_sample.short_table("Out of sample from 1994", measured_since),
         out_of_sample.wealth_chart("Wealth from 1994", since),
-        in_sample.luck_table(
+        significance_table(
             "The maximal R² from 1947 to the end",
             in_sample.significance(in_sample.studies(latest), draws),
         ),

@@ -134,3 +134,24 @@ def test_refuses_a_forecast_of_a_portfolio():
 def test_names_a_bad_setting(wrapper, settings):
     with pytest.raises(SettingsError, match=next(iter(settings))):
         wrapper(MeanVariance(), **settings)
+
+
+@pytest.mark.parametrize(("cost", "sized"), [(0.0005, 0.0005), ({"a": 0.02}, 0.02), (0, 0.005)])
+def test_the_band_is_sized_for_the_cost_of_the_run(cost, sized):
+    data, signal = simulated(), Regression("x1")
+    stated = backtest.run(Timing(signal, NoTradeBand(MeanVariance(), cost=sized)), data, cost=cost)
+    band = NoTradeBand(MeanVariance())
+    for strategy in (Timing(signal, band), NoTradeBand(Timing(signal, MeanVariance()))):
+        found = backtest.run(strategy, data, cost=cost)
+        np.testing.assert_array_equal(found.weights, stated.weights)
+        assert found.summary()["cer_gain"] == stated.summary()["cer_gain"]
+    assert band.cost is None
+
+
+def test_a_sweep_of_the_cost_sizes_the_band_for_each():
+    data, costs = simulated(), [0.0005, 0.0, 0.02]
+    strategy = Timing(Regression("x1"), NoTradeBand(MeanVariance()))
+    table = backtest.sweep(strategy, data, {"cost": costs})
+    alone = [backtest.run(strategy, data, cost=cost).summary() for cost in costs]
+    for score in ("turnover", "cer_gain"):
+        assert table[score].tolist() == pytest.approx([one[score] for one in alone])
