@@ -81,7 +81,8 @@ def several(design, data):
     line_up = {column: timed(design, column) for column in PREDICTORS}
     compared = backtest.compare(line_up, data, **settings(design, data))
     said, sharpes = " ".join(best_of(compared)), compared.summary()["sharpe"]
-    deflated = backtest.deflated_sharpe(compared[sharpes.idxmax()], sharpes)
+    # A strategy that never leaves bills has no Sharpe ratio.
+    deflated = backtest.deflated_sharpe(compared[sharpes.fillna(-np.inf).idxmax()], sharpes)
     return {
         "Any of ten passes the timing test": float(SKILL not in said and "these pass" not in said),
         "Any of ten passes the forecast test": backtest.spa(compared, "forecast"),
