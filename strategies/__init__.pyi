@@ -21,3 +21,4 @@ from .rules.volatility import VolatilityManaged as VolatilityManaged
 from .rules.volatility import VolatilityTarget as VolatilityTarget
 from .variances.ewma import EWMAVariance as EWMAVariance
 from .variances.garch import GARCHVariance as GARCHVariance
+from .variances.realised import RealisedVariance as RealisedVariance

@@ -55,6 +55,9 @@ class DataFlags:
     returns: Annotated[
         Names, Option(metavar="COLUMN", help="The assets' columns or tickers: SPY,EFA.")
     ] = None
+    watch: Annotated[
+        Names, Option(metavar="COLUMN", help="Assets that plugins may read, but never hold.")
+    ] = None
     risk_free: Annotated[
         str | None,
         Option(metavar="COLUMN", help="The bill's column or ticker, or its return per period."),
@@ -64,7 +67,7 @@ class DataFlags:
     bill_units: Annotated[
         BillUnits | None, Option(help="The bill's own units; level is a price or index.")
     ] = None
-    daily: Annotated[bool, Option("--daily", help="Turn daily rows into whole months.")] = False
+    daily: Annotated[bool, Option("--daily", help="The rows are days, which are kept.")] = False
     yearly_bill: Annotated[
         bool, Option("--yearly-bill", help="The bill column is a rate per year.")
     ] = False
@@ -144,6 +147,7 @@ class DataFlags:
             start = end = None
         reading: dict[str, Any] = {
             "returns": self.returns or None,
+            "watch": self.watch,
             "risk_free": self.risk_free,
             "kind": self.kind.value,
             "units": self.units and self.units.value,

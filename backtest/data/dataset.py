@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
-from backtest.data.column import Column, dated_by_publication, delayed, known_at
-from backtest.data.copies import lending, lent
-from backtest.data.days import Days
+from backtest.data.closing import Closing
+from backtest.data.column import Column, dated_by_publication, delayed
+from backtest.data.contents import Contents
+from backtest.data.copies import lent
+from backtest.data.days import no_days_error
 from backtest.data.derive import Formula, derive_column
-from backtest.data.inflation import Inflation, inflation_among
+from backtest.data.earned import Earned
 from backtest.data.marks import RULES, Rule
-from backtest.data.panel import Panel
-from backtest.data.predictors import Joinable, Lags, Predictors, as_predictors
-from backtest.data.values import Units, checked_returns, checked_risk_free
-from backtest.data.views import labels_among, observed_table, published_table
-from backtest.data.vintage_column import has_vintages, pasts_among
+from backtest.data.predictors import Joinable, Lags, Predictors, as_predictors, numbered
+from backtest.data.values import Units
+from backtest.data.vintage_column import has_vintages
 from backtest.data.vintages import Vintages
+from backtest.data.watched import held_and_watched
 from backtest.errors import DataError, require, require_choice, require_count, unknown_name
 
 
-class Dataset:
+class Dataset(Contents):
     """What a backtest runs on. It never changes: every method returns a new dataset.
 
     Row t holds the return earned during period t and the predictor values that describe it.
@@ -35,10 +34,8 @@ class Dataset:
     ``risk_free`` is the bill return earned in each period. ``lags`` are months until a predictor
     is published. ``hindsight`` names predictors made with later information. ``units`` applies to
     returns and bill rate alike, and is needed only when they are implausible as decimals.
+    ``watch`` names columns of ``returns`` that plugins may read, but that are never held.
     """
-
-    days: Days | None = None
-    """The trading days, if the returns were read from daily rows."""
 
     def __init__(
         self,
@@ -49,20 +46,18 @@ class Dataset:
         hindsight: Collection[str] = (),
         units: Units | None = None,
         *,
+        watch: Collection[str] = (),
         source: str = "",
     ) -> None:
         require_choice("units", units, (None, "decimal", "percent"))
-        self.calendar, assets, self._returns = checked_returns(returns, units)
-        self.assets = tuple(assets)
-        self.source = source
-        self.released: tuple[str, ...] = ()
-        self._risk_free = checked_risk_free(risk_free, self.calendar, units)
-        self._columns: dict[str, Column] = {}
+        held, self._columns = held_and_watched(returns, watch, units)
+        self._earned = Earned.checked(held, risk_free, units)
+        self.source, self.watched = source, tuple(self._columns)
         if predictors is None:
             require(not lags and not hindsight, "lags and hindsight need predictors to apply to.")
         else:
             described = as_predictors(predictors, lent(returns, risk_free)).stating(lags, hindsight)
-            self._columns = described.columns_on(self.calendar)
+            self._columns = self._adding(described.columns_on(self.calendar))._columns
 
     @classmethod
     def from_arrays(
@@ -78,57 +73,10 @@ class Dataset:
     ) -> Dataset:
         """For simulations, which make thousands: nothing is checked and nothing is copied."""
         data = object.__new__(cls)
-        data.calendar, data.assets = calendar, tuple(assets)
-        data.source, data.released = source, released
-        data._returns, data._risk_free = returns.reshape(calendar.length, -1), risk_free
-        data._columns = dict(columns)
+        by_asset = returns.reshape(calendar.length, -1)
+        data._earned = Earned(calendar, tuple(assets), by_asset, risk_free)
+        data.source, data.released, data._columns = source, released, dict(columns)
         return data
-
-    def __len__(self) -> int:
-        return self.calendar.length
-
-    def __repr__(self) -> str:
-        assets = self.assets[0] if len(self.assets) == 1 else f"{len(self.assets)} assets"
-        return f"<Dataset: {assets}, {self.calendar}, {len(self._columns)} predictors>"
-
-    @property
-    def returns(self) -> Any:
-        """A Series for one asset, a DataFrame for several."""
-        frame = pd.DataFrame(self._returns.copy(), self.calendar.index, list(self.assets))
-        lending(frame, self._columns)
-        return frame.iloc[:, 0] if len(self.assets) == 1 else frame
-
-    @property
-    def risk_free(self) -> pd.Series[float]:
-        bill = pd.Series(self._risk_free.copy(), self.calendar.index, name="risk_free")
-        return lending(bill, self._columns)
-
-    @property
-    def predictors(self) -> pd.DataFrame:
-        """Every predictor with no lag applied, hindsight included. The table carries the marks."""
-        return observed_table(self._columns, self.calendar)
-
-    @property
-    def lags(self) -> dict[str, int]:
-        return {name: column.marks.lag for name, column in self._columns.items()}
-
-    @property
-    def hindsight(self) -> tuple[str, ...]:
-        return tuple(name for name, column in self._columns.items() if column.marks.hindsight)
-
-    @property
-    def vintages(self) -> tuple[str, ...]:
-        """The columns that each close sees as they stood then."""
-        return tuple(name for name, column in self._columns.items() if has_vintages(column))
-
-    @property
-    def notes(self) -> dict[str, str]:
-        """What reports say about the timing of a column, when a run has read it."""
-        return {name: one.marks.note for name, one in self._columns.items() if one.marks.note}
-
-    def published(self) -> pd.DataFrame:
-        """What a plugin may know at each close: returns, and predictors with their lags applied."""
-        return published_table(self._columns, self.panel)
 
     def between(self, first: Date | None = None, last: Date | None = None) -> Dataset:
         """The periods from ``first`` to ``last``, both included."""
@@ -136,12 +84,23 @@ class Dataset:
         stop = len(self) if last is None else min(self.calendar.last_row(last) + 1, len(self))
         if start >= stop:
             raise DataError(f"The data ({self.calendar}) have no period from {first} to {last}.")
-        return self._with(
-            calendar=self.calendar.rows(start, stop),
-            _returns=self._returns[start:stop],
-            _risk_free=self._risk_free[start:stop],
-            days=self.days and self.days.rows(start, stop),
-        )
+        return self._with(_earned=self._earned.rows(start, stop))
+
+    def closing(self, *, days_early: int) -> Dataset:
+        """With every period ending so many trading days before its last.
+
+        A predictor that was read by day has its value at that close. Any other waits until the
+        month end at which it is published has passed. The first period is lost.
+        """
+        require_count("days_early", days_early, least=0)
+        if days_early == 0:
+            return self
+        if self.days is None:
+            raise no_days_error("closing")
+        require(not self._closing, "These data close early already. Use those they were made from.")
+        earned = self._earned.closing(self.days, days_early)
+        closing, columns = Closing.of(days_early, self.days, earned.calendar, self._columns)
+        return self._with(_earned=earned, _closing=closing, _columns=columns)
 
     def join(
         self,
@@ -159,8 +118,13 @@ class Dataset:
             )
         known = as_predictors(predictors, self._columns.values())
         described = known.stating(lags, hindsight, rules)
-        joined = self._adding(described.columns_on(self.calendar))
-        return joined._with(source="; ".join(filter(None, [self.source, described.source])))
+        columns = described.columns_on(self.calendar)
+        # A second source may share a name or two. If it shares all, it has been joined already.
+        apart = isinstance(predictors, Predictors) and columns.keys() - self._columns.keys()
+        ours, renamed = numbered(columns, self._columns if apart and described.source else ())
+        joined = self._adding({ours.get(name, name): one for name, one in columns.items()})
+        sources = self.source, described.source + renamed
+        return joined._with(source="; ".join(filter(None, sources)))
 
     def derive(self, **formulas: Formula) -> Dataset:
         """Add columns computed from ``published()``. One that looks ahead is refused."""
@@ -169,6 +133,8 @@ class Dataset:
             require(callable(formula), f"derive({name}=...) takes a function of a DataFrame.")
             column = derive_column(name, formula, data.panel, data._columns)
             data = data._adding({name: column})
+            if data._closing:
+                data._closing = replace(data._closing, timely=data._closing.timely | {name})
             # Only released hindsight can have been read, and its release covers what is made of it.
             data = data.release(name) if column.marks.hindsight else data
         return data
@@ -214,18 +180,11 @@ class Dataset:
         blocks = self.calendar.blocks(months, ending)
         for name in self._known(rules or {}):
             require_choice("A rule", (rules or {})[name], RULES)
-
-        def compounded(returns: Floats) -> Floats:
-            return known_at(blocks, returns, self.calendar, 0, "compound")
-
         lagged = ", ".join(f"{name} {lag}" for name, lag in self.lags.items() if lag)
         note = f"in blocks of {months} months" + (f" after lags of {lagged}" if lagged else "")
         return self._with(
-            calendar=blocks,
-            days=self.days and self.days.in_blocks(self.calendar, blocks),
+            _earned=self._earned.in_blocks(blocks),
             source="; ".join(filter(None, [self.source, note])),
-            _returns=np.column_stack([compounded(asset) for asset in self._returns.T]),
-            _risk_free=compounded(self._risk_free),
             _columns=dated_by_publication(self._columns, rules or {}),
         )
 
@@ -235,44 +194,10 @@ class Dataset:
         ``alter(values, later)`` is given each series, and returns a copy changed where ``later``.
         """
         close = self.calendar.first_end + self.calendar.months * (rows - 1)
-
-        def altered(values: Floats) -> Floats:
-            return Column(values, self.calendar).with_future(close, alter).values
-
-        returns = np.column_stack([altered(one) for one in self._returns.T])
-        if days := self.days and self.days.with_future(rows, alter):
-            returns[max(rows, 0) :] = days.compounded()[max(rows, 0) :]
         return self._with(
-            days=days,
-            _returns=returns,
-            _risk_free=altered(self._risk_free),
+            _earned=self._earned.with_future(rows, alter),
             _columns={name: one.with_future(close, alter) for name, one in self._columns.items()},
         )
-
-    @cached_property
-    def panel(self) -> Panel:
-        withheld = frozenset(self.hindsight) - frozenset(self.released)
-        shown = {name: one for name, one in self._columns.items() if name not in withheld}
-        published = {name: column.published(self.calendar) for name, column in shown.items()}
-        return Panel.build(
-            self.calendar, self.assets, self._returns, self._risk_free, published, withheld,
-            pasts_among(shown, self.calendar), self.days,
-        )  # fmt: skip
-
-    @cached_property
-    def labels(self) -> dict[str, Floats]:
-        """Columns with few distinct values, such as recession flags, which can split a result."""
-        return labels_among(self._columns, self.calendar)
-
-    def inflation_in(self, periods: Calendar) -> Inflation | None:
-        """For real returns, if a column such as ``infl`` gives it."""
-        found = inflation_among(self._columns, self.calendar, self._risk_free)
-        return found and found.during(periods, self.calendar)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of the dates and of every name and value that a plugin can see."""
-        return self.panel.fingerprint()
 
     def _known(self, names: Iterable[str]) -> Iterable[str]:
         for name in names:

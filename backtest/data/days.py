@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backtest.arrays import Flags, Floats, Ints
-from backtest.data.calendar import Calendar
+from backtest.data.closures import flat_to_the_close
 from backtest.errors import DataError
 
 Dates = NDArray[np.datetime64]
@@ -50,17 +50,13 @@ class Days:
 
     def rows(self, start: int, stop: int) -> Days:
         """The days of these periods."""
-        return self.regrouped(self.before(start), self.stops[start:stop])
+        first, kept = self.before(start), slice(self.before(start), self.before(stop))
+        return Days(self.dates[kept], self.returns[kept], self.stops[start:stop] - first)
 
     def regrouped(self, first: int, stops: Ints) -> Days:
         """The days from the index ``first`` on, in periods that stop at other indices."""
-        kept = slice(first, stops[-1] if len(stops) else first)
-        return Days(self.dates[kept], self.returns[kept], stops - first)
-
-    def in_blocks(self, periods: Calendar, blocks: Calendar) -> Days:
-        last_rows = (blocks.ends - periods.first_end) // periods.months
-        first_row = int(last_rows[0]) + 1 - blocks.months // periods.months
-        return self.regrouped(self.before(first_row), self.stops[last_rows])
+        kept, returns = slice(first, stops[-1]), flat_to_the_close(self.returns, stops)
+        return Days(self.dates[kept], returns[kept], stops - first)
 
     def compounded(self) -> Floats:
         """Each period's returns."""

@@ -1,6 +1,6 @@
 """Compute a new column, and prove by rerunning that it never looks ahead."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,10 +11,10 @@ import pandas as pd
 from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar
 from backtest.data.column import Column
-from backtest.data.panel import Panel
+from backtest.data.panel import Layout, Panel
 from backtest.data.revisions import Pasts, Revisions, vintages_named
 from backtest.data.vintage_column import VintageColumn, has_vintages
-from backtest.errors import DataError, LookAheadError, unknown_name
+from backtest.errors import DataError, LookAheadError
 
 Formula = Callable[[pd.DataFrame], Any]
 _EVERY_ROW_UP_TO = 2_000
@@ -46,7 +46,7 @@ def derive_column(
     for one, column in columns.items():
         if one in frame and has_vintages(column):
             frame[one] = column.revised().published(closes)
-    values = _checked_values(name, formula, frame, panel.layout.withheld)
+    values = _checked_values(name, formula, frame, panel.layout)
     names = _columns_read(formula, frame, values, [one for one in columns if one in frame])
     read = {one: columns[one] for one in names}
     column = Column.derived(values, closes, read)
@@ -104,18 +104,16 @@ def _in_each_vintage(
     return values
 
 
-def _checked_values(
-    name: str, formula: Formula, frame: pd.DataFrame, withheld: Collection[str]
-) -> Floats:
+def _checked_values(name: str, formula: Formula, frame: pd.DataFrame, layout: Layout) -> Floats:
     try:
         full = evaluate_formula(name, formula, frame)
     except (KeyError, AttributeError) as error:
         wanted = error.name if isinstance(error, AttributeError) else next(iter(error.args), None)
-        if isinstance(wanted, str) and wanted in withheld:
+        if isinstance(wanted, str) and wanted in layout.withheld:
             raise hindsight_error(wanted) from error
         if isinstance(error, AttributeError) and not isinstance(error.obj, pd.DataFrame):
             raise
-        problem = unknown_name("column", wanted, frame.columns)
+        problem = layout.other_names.why_missing(wanted, list(frame.columns))
         raise DataError(f"derive({name}): {problem}") from error
     if np.isinf(full).any():
         raise DataError(f"derive({name}) is infinite in {frame.index[np.isinf(full)][0]}.")

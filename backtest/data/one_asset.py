@@ -1,7 +1,5 @@
 """One asset of a dataset, to study by itself."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from backtest.data.dataset import Dataset
@@ -14,9 +12,6 @@ def asset_alone(data: Dataset, asset: str) -> Dataset:
         raise DataError(unknown_name("asset", asset, data.assets))
     if len(data.assets) == 1:
         return data
-    own = [data.assets.index(asset)]
-    returns = data.panel.returns[:, own]
-    days = data.days and replace(data.days, returns=data.days.returns[:, own])
-    first, last = np.flatnonzero(np.isfinite(returns[:, 0]))[[0, -1]].tolist()
-    alone = data._with(assets=(asset,), _returns=returns, days=days)
+    alone = data._with(_earned=data._earned.alone(asset))
+    first, last = np.flatnonzero(np.isfinite(alone._earned.returns[:, 0]))[[0, -1]].tolist()
     return alone.between(data.calendar.period(first), data.calendar.period(last))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -12,8 +13,12 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Calendar
+from backtest.data.closures import last_closes
 from backtest.data.days import Days
+from backtest.data.provenance import OtherNames
 from backtest.data.revisions import Pasts
+
+_NO_NAMES = OtherNames()
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,7 @@ class Layout:
     withheld: frozenset[str]
     unlisted: frozenset[str] = frozenset()
     revised: Mapping[str, int] = field(default_factory=dict)
+    other_names: OtherNames = _NO_NAMES
 
     def block(self, position: int) -> slice:
         """The columns of returns (0), excess returns (1) or log excess returns (2)."""
@@ -42,12 +48,16 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Of a column with ``vintages``, the table has only each close's newest value."""
+    """Of a column with ``vintages``, the table has only each close's newest value.
+
+    ``closing_now`` places assets that close at the last close, which the table cannot show.
+    """
 
     layout: Layout
     table: Floats
     vintages: Mapping[str, Pasts] = field(default_factory=dict)
     days: Days | None = None
+    closing_now: Collection[int] = ()
 
     @classmethod
     def build(
@@ -60,6 +70,8 @@ class Panel:
         withheld: frozenset[str] = frozenset(),
         vintages: Mapping[str, Pasts] | None = None,
         days: Days | None = None,
+        closed: Collection[str] = (),
+        other_names: OtherNames = _NO_NAMES,
     ) -> Panel:
         bill = risk_free[:, None]
         with np.errstate(divide="ignore"):
@@ -75,8 +87,8 @@ class Panel:
         columns = {name: position for name, position in columns.items() if name not in withheld}
         unlisted = frozenset(compress(assets, np.isnan(returns[0])))
         revised = {name: columns[name] for name in vintages or ()}
-        layout = Layout(calendar, tuple(assets), columns, withheld, unlisted, revised)
-        return cls(layout, table, vintages or {}, days)
+        layout = Layout(calendar, tuple(assets), columns, withheld, unlisted, revised, other_names)
+        return cls(layout, table, vintages or {}, days, [assets.index(one) for one in closed])
 
     def __len__(self) -> int:
         return len(self.table)
@@ -88,6 +100,11 @@ class Panel:
     @property
     def risk_free(self) -> Floats:
         return self.table[:, self.layout.risk_free]
+
+    @cached_property
+    def closed(self) -> dict[int, int]:
+        """For the position of each asset that has closed, the row after its last return."""
+        return last_closes(self.returns, self.closing_now) if len(self.layout.assets) > 1 else {}
 
     def frame(self) -> pd.DataFrame:
         columns = self.layout.columns
@@ -110,4 +127,6 @@ class Panel:
     def head(self, rows: int) -> Panel:
         if rows >= len(self):
             return self
-        return replace(self, table=self.table[:rows], days=self.days and self.days.rows(0, rows))
+        days = self.days and self.days.rows(0, rows)
+        closing = [asset for asset, stop in self.closed.items() if stop == rows]
+        return replace(self, table=self.table[:rows], days=days, closing_now=closing)

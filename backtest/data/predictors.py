@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from backtest.data.calendar import Calendar
 from backtest.data.carried import Carried, cargo_of
 from backtest.data.column import Column
 from backtest.data.copies import recognised
+from backtest.data.daily_column import DailyColumn
 from backtest.data.dating import months_early
 from backtest.data.marked import marked
 from backtest.data.marks import RULES, Marks
@@ -32,6 +34,7 @@ class Predictors:
     ``hindsight`` names columns made with later information. ``rules`` says how a column
     aggregates to coarser periods (default "last"). ``groups`` names sets of related columns.
     ``notes`` holds a sentence on a column's timing, for the reports of runs that read it.
+    ``by_day`` has the daily rows from which a reader made the months of ``frame``.
     All this is laid over the marks that ``frame`` came with, and ``.frame`` carries the result.
     """
 
@@ -42,6 +45,7 @@ class Predictors:
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     source: str = ""
     notes: Mapping[str, str] = field(default_factory=dict)
+    by_day: pd.DataFrame | None = field(default=None, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         frame = _as_frame(self.frame)
@@ -82,7 +86,8 @@ class Predictors:
             return self
         self._check_names()
         frame, lags = marked(self.frame, self._carried(self.frame)), 0 if lags is None else lags
-        return Predictors(frame, lags, hindsight, rules or {}, self.groups, self.source)
+        stated = lags, hindsight, rules or {}
+        return Predictors(frame, *stated, self.groups, self.source, by_day=self.by_day)
 
     def _check_names(self) -> None:
         names = dict.fromkeys(map(str, self.frame))
@@ -105,10 +110,26 @@ class Predictors:
                 f"The predictors ({dated}) have no value that is published while there "
                 f"are returns ({calendar})."
             )
-        return columns
+        if self.by_day is None:
+            return columns
+        dates, days = self.by_day.index.to_numpy("datetime64[D]"), self.by_day.to_numpy(float).T
+        return {
+            name: DailyColumn.of(column, dates, by_day) if column.dated == dated else column
+            for (name, column), by_day in zip(columns.items(), days, strict=True)
+        }
 
 
 Joinable = Predictors | Vintages | pd.DataFrame | pd.Series
+
+
+def numbered(names: Collection[str], taken: Collection[str]) -> tuple[dict[str, str], str]:
+    """New names for those that an earlier source has, such as cpi_2, and words that say so."""
+    ours = {
+        name: next(new for n in count(2) if (new := f"{name}_{n}") not in {*taken, *names})
+        for name in names
+        if name in taken
+    }
+    return ours, "".join(f", its {name} as {new}" for name, new in ours.items())
 
 
 def as_predictors(given: Joinable, originals: Iterable[Column]) -> Predictors | Vintages:

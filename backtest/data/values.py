@@ -86,14 +86,14 @@ def checked_returns(
         missing = np.isnan(series)
         if missing.all():
             raise DataError(f"{asset!r} has no returns.")
-        first = int(np.argmin(missing))
-        if missing[first:].any():
+        first, stop = int(np.argmin(missing)), len(missing) - int(np.argmin(missing[::-1]))
+        if missing[first:stop].any():
             gap = calendar.period(first + int(np.argmax(missing[first:])))
             raise DataError(
-                f"{asset!r} has no return in {gap}. An asset may start late, but a gap is never "
-                "read as zero: fill it in, or cut the data before it."
+                f"{asset!r} has no return in {gap}. An asset may start late or end early, but a "
+                "gap is never read as zero: fill it in, or cut the data before it."
             )
-        _check_plausible(asset, series[first:], calendar.rows(first, calendar.length), units)
+        _check_plausible(asset, series[first:stop], calendar.rows(first, stop), units)
     return calendar, assets, values
 
 

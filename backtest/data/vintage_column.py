@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import TypeGuard
 
@@ -72,10 +72,6 @@ class VintageColumn(Column):
 
 def has_vintages(column: Column) -> TypeGuard[VintageColumn]:
     return isinstance(column, VintageColumn) and column.real_time
-
-
-def pasts_among(columns: Mapping[str, Column], closes: Calendar) -> dict[str, Pasts]:
-    return {name: one.pasts(closes) for name, one in columns.items() if has_vintages(one)}
 
 
 def vintage_error(name: str, what: str = "this") -> DataError:

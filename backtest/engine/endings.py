@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from backtest.data.dataset import Dataset
 from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.errors import DataError
@@ -110,6 +111,26 @@ def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
                 read = Engine(head, cuts=0).decide(strategy, len(head)).trace.read
                 found.append(binding(panel, read, len(panel), stated=False))
     return min(filter(None, found), default=None)
+
+
+def out_of_date(data: Dataset, stop: int, ending: Ending | None) -> str | None:
+    """Why a run up to ``stop`` has no position for now: an input ends before the returns do."""
+    panel, calendar, cut = data.panel, data.calendar, data.provenance.cut_short
+    facts = [] if ending is None else [ending.fact(panel)]
+    if stop == len(data):
+        if cut and cut[0] < calendar.ends[-1] + calendar.months:
+            return f"{cut[1]}, so the last position is out of date."
+        # So recent an end is more often a file that was not brought up to date than a closure.
+        facts += [
+            f"{data.assets[asset]!r} (leave it out if it has closed) has no return after "
+            f"{calendar.period(row - 1)}"
+            for asset, row in panel.closed.items()
+            if 0 < stop - row <= max(_MONTHS_LATE // calendar.months, 1)
+        ]
+    if not facts:
+        return None
+    last = calendar.period(len(data) - 1)
+    return f"The returns go on to {last}, but {facts[0]}, so the last position is out of date."
 
 
 def missing_at(panel: Panel, read: Collection[str], row: int) -> str | None:

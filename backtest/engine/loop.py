@@ -9,10 +9,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from backtest.arrays import Floats
+from backtest.data.days import Days
 from backtest.data.panel import Panel
 from backtest.data.revisions import vintages_named
 from backtest.errors import BacktestError, DataError, PluginError
 from backtest.plugins.answers import blame, checked_weights
+from backtest.plugins.closed import without_closed
 from backtest.plugins.history import History, add_reason
 
 Content = TypeVar("Content")
@@ -71,13 +73,34 @@ def closes(panel: Panel, first: int) -> Iterator[History]:
     history._one_close = bool(vintages)
     for name, pasts in vintages.items():
         buffer[:first, panel.layout.revised[name]] = pasts.at(min(first, len(table)))
+    reveal = _revealing(panel, history) if panel.days or panel.closed else None
     yield history
     for row in range(first, len(table)):
         buffer[row] = table[row]
         history._rows = row + 1
         if vintages:
             _revise(panel, history, buffer)
+        if reveal:
+            reveal(row, row + 1)
         yield history
+
+
+def _revealing(panel: Panel, history: History) -> Callable[[int, int], None]:
+    """Publish the days and closures so far. The function does so for further rows."""
+    if (days := panel.days) is not None:
+        dates, returns = np.zeros_like(days.dates), np.zeros_like(days.returns)
+        stops = np.zeros_like(days.stops)
+        history._days = Days(dates.view(), returns.view(), stops.view())
+
+    def reveal(first: int, stop: int) -> None:
+        history._closed |= {asset: row for asset, row in panel.closed.items() if row <= stop}
+        if days is not None:
+            new = slice(days.before(first), days.before(stop))
+            dates[new], returns[new] = days.dates[new], days.returns[new]
+            stops[first:stop] = days.stops[first:stop]
+
+    reveal(0, min(len(history), len(panel)))
+    return reveal
 
 
 def _revise(panel: Panel, history: History, buffer: Floats) -> None:
@@ -121,6 +144,8 @@ def walk(
             if trades:
                 if type(answer) is not plain_weight or answer - answer != 0.0:
                     answer = checked_weights(answer, assets)
+                    if history._closed:
+                        answer = without_closed(np.atleast_2d(answer), history, len(history))[0]
                 history._chosen = answer
         except Exception as error:
             blamed = blame(error, plugin, panel.layout.calendar, len(history))

@@ -24,12 +24,13 @@ def setup_of(
 ) -> Setup:
     description, layout = describe(strategy), data.panel.layout
     read = tuple(sorted(column for column in trace.read if column in layout.columns))
-    cautions = _plugins_cautions(strategy, months)
+    cautions = [*data.remarks, *_plugins_cautions(strategy, months)]
     cautions += [
         f"{plugin} computed its whole path from all the data at once. The path was checked for "
         f"look-ahead at {CUTS} dates; backtest.audit checks it at every month."
         for plugin in sorted(trace.checked)
     ]
+    unrevised = {*layout.revised, *data.watched}
     hindsight = tuple(column for column in data.released if column in data.hindsight)
     return Setup(
         name or description, description, benchmark, rival, risk_aversion, data.source,
@@ -37,7 +38,7 @@ def setup_of(
         read=read, cleared=data.released,
         notes=_notes(data, read, months),
         real_time=tuple(column for column in read if column in layout.revised),
-        revised=tuple(c for c in predictors_in(data.panel, read) if c not in layout.revised),
+        revised=tuple(c for c in predictors_in(data.panel, read) if c not in unrevised),
     )  # fmt: skip
 
 

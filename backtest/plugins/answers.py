@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
+from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar
 from backtest.errors import BacktestError, PluginError, unknown_name
 from backtest.plugins.base import Signal, Variance, describe
+from backtest.plugins.closed import closed_by, risks_without_closed
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
 from backtest.plugins.relays import own_answer
@@ -51,7 +52,10 @@ def ask_variance(estimator: Variance, history: History) -> float | Floats:
     shape = () if count == 1 else (count, count)
     try:
         answer = estimator.estimate(history)
-        return np.full(shape, np.nan)[()] if answer is None else _checked_variance(answer, shape)
+        risk = np.full(shape, np.nan)[()] if answer is None else _checked_variance(answer, shape)
+        if history._closed:
+            return np.asarray(risks_without_closed(np.array([risk]), history, len(history))[0])
+        return risk
     except Exception as error:
         raise blame(error, estimator, history.layout.calendar, len(history))  # noqa: B904
 
@@ -69,7 +73,7 @@ def checked_forecasts(
     if path.mean.shape[1:] != shape:
         problem = PluginError(f"each forecast must have shape {shape}, not {path.mean.shape[1:]}.")
         raise blame(problem, signal, calendar, path.first)
-    late = np.isnan(history.returns[:1]).any(axis=0) if shape else False
+    late = _excused(history, path.first)[: len(path)] if shape else False
     for step, *_ in np.argwhere(np.isinf(path.mean) | np.isnan(path.mean) & np.logical_not(late)):
         row = path.first + int(step)
         problem = PluginError("its forecast is missing or infinite after it had begun to answer.")
@@ -146,11 +150,15 @@ def _checked_mean(answer: object, assets: tuple[str, ...], history: History) -> 
         if not math.isfinite(mean):
             raise _not_finite("forecast", mean, assets)
         return mean
-    # NaN stands for "no forecast yet", which only an asset that started late may have.
-    excused = np.isnan(mean) & np.isnan(history.returns[:1]).any(axis=0)
+    excused = np.isnan(mean) & _excused(history, len(history))[0]
     if not (np.isfinite(mean) | excused).all():
         raise _not_finite("forecast", np.where(excused, 0.0, mean), assets)
     return mean
+
+
+def _excused(history: History, first: int) -> Flags:
+    """By row, the assets that may lack a forecast: those that started late, or have closed."""
+    return np.asarray(closed_by(history, first) | np.isnan(history.returns[:1]).any(axis=0))
 
 
 def _checked_variance(answer: object, shape: tuple[int, ...]) -> float | Floats:

@@ -12,6 +12,7 @@ import pandas as pd
 from backtest.arrays import Flags, Floats
 from backtest.plugins.answers import checked_weights
 from backtest.plugins.base import Strategy, Target, Weights
+from backtest.plugins.closed import without_closed
 from backtest.plugins.forecast import ForecastPath, ready_part
 from backtest.plugins.history import History
 from backtest.plugins.listing import listing
@@ -55,7 +56,7 @@ class ConstantWeights(PathStrategy):
     """Rebalances to the same ``mix`` every period: a number, one per asset, or a dict by asset.
 
     It waits until every asset in the mix has begun to trade. By default, it holds equal weights
-    in those that have.
+    in those that have, until they close.
     """
 
     mix: Any = None
@@ -67,11 +68,14 @@ class ConstantWeights(PathStrategy):
         path = np.ones((len(history) + 1 - first, len(history.assets)))
         if self.mix is not None:
             path[:] = checked_weights(thawed_weights(self.mix), history.assets)
-            path[: max(_first_row_with(path[0] != 0, history) - first, 0)] = np.nan
+            waiting = max(_first_row_with(path[0] != 0, history) - first, 0)
+            path = without_closed(path, history, first)
+            path[:waiting] = np.nan
         elif path.shape[1] > 1:
             path[0] = [asset not in history.layout.unlisted for asset in history.assets]
             latest = history.returns[max(first - 1, 0) :]
             path[len(path) - len(latest) :] = ~np.isnan(latest)
+            path = without_closed(path, history, first)
             path /= np.maximum(path.sum(axis=1, keepdims=True), 1)
         return path
 

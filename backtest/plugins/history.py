@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from backtest.arrays import Floats
+from backtest.data.days import Days, no_days_error
 from backtest.data.derive import hindsight_error
 from backtest.data.panel import Layout, Panel
 from backtest.data.revisions import Pasts
 from backtest.data.vintage_column import vintage_error
-from backtest.errors import DataError, PluginError, unknown_name
+from backtest.errors import DataError, PluginError
 from backtest.ledger import drift, no_return_error
 
 State = TypeVar("State")
@@ -29,8 +30,8 @@ class History:
     """
 
     __slots__ = (
-        "_chosen", "_excess", "_fallbacks", "_log_excess", "_one_close", "_pasts", "_read",
-        "_returns", "_rows", "_states", "_table", "layout", "revisions",
+        "_chosen", "_closed", "_days", "_excess", "_fallbacks", "_log_excess", "_one_close",
+        "_pasts", "_read", "_returns", "_rows", "_states", "_table", "layout", "revisions",
     )  # fmt: skip
 
     def __init__(self, layout: Layout, buffer: Floats, rows: int) -> None:
@@ -52,26 +53,29 @@ class History:
         self._one_close = False
         # Every vintage, for a built-in's whole path alone.
         self._pasts: Mapping[str, Pasts] | None = None
+        self._days: Days | None = None
+        self._closed: dict[int, int] = {}
 
     @classmethod
     def of(cls, panel: Panel) -> History:
         """The history of a whole path. It refuses columns whose past differs between closes."""
-        return cls(panel.layout, panel.table, len(panel))
+        history = cls(panel.layout, panel.table, len(panel))
+        history._days, history._closed = panel.days, panel.closed
+        return history
 
     def __len__(self) -> int:
         return self._rows
 
     def __contains__(self, name: object) -> bool:
-        return name in self.layout.columns
+        columns, ours = self.layout.columns, self.layout.other_names.ours
+        return name in columns or (isinstance(name, str) and ours(name) in columns)
 
     def __getitem__(self, name: str) -> Floats:
         """A predictor as published: with a lag of 1, its last value describes last month."""
         try:
             column = self._table[: self._rows, self.layout.columns[name]]
         except (KeyError, TypeError):
-            if isinstance(name, str) and name in self.layout.withheld:
-                raise hindsight_error(name) from None
-            raise DataError(unknown_name("column", name, self.layout.columns)) from None
+            return self[self._meant_by(name)]
         self._read.add(name)
         if name in self.layout.revised:
             if not self._one_close:
@@ -80,6 +84,17 @@ class History:
             column = column.copy()
             column.flags.writeable = False
         return column
+
+    def _meant_by(self, name: object) -> str:
+        """The column of which this is the publisher's own name."""
+        layout = self.layout
+        ours = layout.other_names.ours(name) if isinstance(name, str) else None
+        for one in (name, ours):
+            if isinstance(one, str) and one in layout.withheld:
+                raise hindsight_error(one) from None
+        if ours is None or ours not in layout.columns:
+            raise DataError(layout.other_names.why_missing(name, list(layout.columns))) from None
+        return ours
 
     def __repr__(self) -> str:
         return f"<History: {self._rows} periods to {self.date}>"
@@ -112,6 +127,24 @@ class History:
     @property
     def risk_free(self) -> Floats:
         return self._table[: self._rows, self.layout.risk_free]
+
+    @property
+    def days(self) -> Days:
+        """The trading days so far: their ``dates`` and ``returns``, and each period's ``stops``."""
+        if self._days is None:
+            raise no_days_error("history.daily")
+        return self._days.rows(0, self._rows)
+
+    @property
+    def daily(self) -> Floats:
+        """Each trading day's returns so far."""
+        returns = self.days.returns
+        return returns[:, 0] if len(self.layout.assets) == 1 else returns
+
+    @property
+    def closed(self) -> tuple[str, ...]:
+        """The assets that will never trade again. Each is here from its last close on."""
+        return tuple(self.layout.assets[asset] for asset in sorted(self._closed))
 
     @property
     def held(self) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from backtest.data.panel import Layout
@@ -31,10 +33,12 @@ class OneAsset:
         self._buffer = np.full((calendar.length, len(self._sources)), np.nan, order="F")
         revised = {name: columns[name] for name in layout.revised}
         columns = {asset: 0, **_OWN_COLUMNS, **columns}
-        narrow = Layout(calendar, (asset,), columns, layout.withheld, revised=revised)
+        narrow = Layout(
+            calendar, (asset,), columns, layout.withheld, frozenset(), revised, layout.other_names
+        )
         self._history = History(narrow, self._buffer, 0)
         self._history._read, self._history._one_close = whole._read, whole._one_close
-        self.start = start
+        self.start, self._own = start, slice(position, position + 1)
 
     def at(self, whole: History) -> History:
         """The asset's history at the close that ``whole`` has reached."""
@@ -44,4 +48,7 @@ class OneAsset:
             source = self._sources[column]
             self._buffer[:now, column] = whole._table[self.start : len(whole), source]
         self._history._rows, self._history.revisions = now, whole.revisions
+        if whole._days is not None:
+            days = whole._days.rows(self.start, len(whole))
+            self._history._days = replace(days, returns=days.returns[:, self._own])
         return self._history

@@ -46,14 +46,14 @@ class RollingVariance(PathVariance):
         count, last = len(history.assets), len(history)
         if count == 1:
             return _covariances(history, first, last, [0], window)[:, 0, 0]
-        starts, stops = listing(history)
+        starts, stops = listing(history)[0], np.full(count, last + 1)
+        stops[list(history._closed)] = list(history._closed.values())
         joins = np.where(starts > 0, starts + (window or max(calendar.periods_in(60), 2)), 0)
-        # That an asset has stopped is known once a period has passed without its return.
-        turns = {*joins.tolist(), *(stops + 1).tolist()}
+        turns = {*joins.tolist(), *stops.tolist()}
         changes = sorted(row for row in turns if first < row <= last)
         path = np.full((last + 1 - first, count, count), np.nan)
         for begin, stop in pairwise([first, *changes, last + 1]):
-            members = np.flatnonzero((joins <= begin) & (begin <= stops))
+            members = np.flatnonzero((joins <= begin) & (begin < stops))
             if len(members):
                 part = _covariances(history, begin, stop - 1, members.tolist(), window)
                 if self.shrinkage:

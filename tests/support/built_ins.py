@@ -11,6 +11,7 @@ import pandas as pd
 import signals
 import strategies
 from backtest.plugins.base import Plugin
+from tests.support.days import with_days
 
 PACKAGES = ("backtest.plugins", "signals", "strategies")
 FEATURES = ("x1", "x2", "x3")
@@ -81,11 +82,11 @@ def _setting(name, features, assets):
 
 
 def with_usual_columns(data):
-    """Add the columns that built-ins name by default, made from the simulated ones."""
+    """Add the columns that built-ins name by default, made from the simulated ones, and days."""
     frame = data.predictors
     wanted = {
         "tms": frame.x3, "dp": frame.x1 / 5 - 3.4, "ep": frame.x2 / 5 - 2.7,
         "de": (frame.x1 - frame.x2) / 5 - 0.7, "bm": frame.x4 / 10 + 0.5, "infl": frame.x4 / 500,
         "e12": np.exp(frame.x2 / 5), "volume": frame.x2.abs(),
     }  # fmt: skip
-    return data.join(frame[[]].assign(**wanted), lags=0)
+    return with_days(data).join(frame[[]].assign(**wanted), lags=0)

@@ -4,12 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from backtest.datasets.own import roles
 from backtest.datasets.own.files import File
 from backtest.datasets.reading.names import ADJUSTED_CLOSES, CLOSES, key, spelt
 from backtest.datasets.sources import SOURCES
 from backtest.errors import DataError, require
+
+
+def held_and_watched(
+    file: File,
+    place: str,
+    given: Sequence[str],
+    watch: Sequence[str],
+    kind: roles.Kind,
+    bill: str | None,
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The name of each asset to hold and of each to watch, by its column."""
+    watched = chosen_assets(file, place, watch, kind, bill) if watch else {}
+    if watched and not given and len(file.members) < 2:
+        rest = file.known.frame.drop(columns=list(watched))
+        file = replace(file, known=replace(file.known, frame=rest))
+    assets = chosen_assets(file, place, given, kind, bill)
+    for column in assets.keys() & watched.keys():
+        require(not given, f"{watched[column]!r} is in both returns and watch. Choose one.")
+        del assets[column]
+    require(assets, "watch names every asset, which leaves none to hold.")
+    return assets, watched
 
 
 def chosen_assets(

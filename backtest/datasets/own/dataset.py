@@ -14,7 +14,7 @@ from backtest.data.dataset import Dataset
 from backtest.data.predictors import Lags
 from backtest.data.values import Units
 from backtest.datasets.own import roles
-from backtest.datasets.own.assets import chosen_assets, dividend_remarks
+from backtest.datasets.own.assets import dividend_remarks, held_and_watched
 from backtest.datasets.own.bill import Bill, BillUnits
 from backtest.datasets.own.earnings import earnings
 from backtest.datasets.own.files import (
@@ -24,8 +24,10 @@ from backtest.datasets.own.files import (
     first_table,
     further_file,
     listed,
+    other_names,
 )
 from backtest.datasets.own.forms import check_falls, check_not_gross, in_percent, months_of
+from backtest.datasets.own.furnishing import furnished
 from backtest.datasets.own.opening import opened
 from backtest.datasets.own.predictors import predictors_of
 from backtest.datasets.own.with_vintages import Sorted
@@ -43,6 +45,7 @@ def read_dataset(
     path: FilePath | Sequence[FilePath],
     *,
     returns: str | Sequence[str] | None = None,
+    watch: str | Sequence[str] | None = None,
     risk_free: str | float | pd.Series[float] | None = None,
     kind: roles.Kind = "returns",
     daily: bool = False,
@@ -67,8 +70,9 @@ def read_dataset(
     ``returns`` names one column or several, and ``kind`` says what they hold. ``risk_free`` is a
     column, a number per period or a Series of decimals. Either may be left out where the names
     are plain, as in Goyal and Welch's and French's files. ``daily`` rows are turned into whole
-    months. A ``yearly_bill`` is a rate per year, earned in the period after it is quoted.
-    ``timing`` is that of ``goyal_welch``, for their files.
+    months, and the days are kept. A ``yearly_bill`` is a rate per year, earned in the period
+    after it is quoted. ``timing`` is that of ``goyal_welch``, for their files. ``watch`` names
+    assets whose returns plugins may read, but which are never held.
 
     Where a table, a folder or like files hold several tickers, each is an asset unless ``returns``
     names some. ``select`` keeps some tickers or countries of a long table. The data stop at
@@ -87,7 +91,7 @@ def read_dataset(
     found, all_marked = Sorted.of(paths, **reading), hindsight
     paths, hindsight = found.paths, found.for_the_others(lags, hindsight)
     if isinstance(paths[0], str) and paths[0] == "sample":
-        stated = wanted, sheets, risk_free is not None, kind != "returns", units, bill_units
+        stated = wanted, watch, sheets, risk_free is not None, kind != "returns", units, bill_units
         require(
             not any((*stated, daily, yearly_bill)),
             "The sample has its own returns and bill. To lend them to a file, name that first.",
@@ -96,7 +100,7 @@ def read_dataset(
         data = _with_files(data, paths[1:], found.tables, lags, hindsight, timing, **reading)
         return found.joined_to(data, all_marked)
 
-    asked = [part.strip() for name in wanted for part in name.split(",")]
+    asked = [part.strip() for name in (*wanted, *listed(watch)) for part in name.split(",")]
     files, table = opened(paths, found.tables, sheets, asked, units, timing, lags, **reading)
     check_timing(timing, files)
     main = files[0]
@@ -113,10 +117,9 @@ def read_dataset(
         if risk_free is None or (isinstance(risk_free, str) and key(risk_free) == "rfree"):
             risk_free = "tbl" if yearly_bill else "risk_free"
     bill = Bill.named(risk_free, files)
-    assets = chosen_assets(
-        main, place, wanted, kind, bill.name if bill and bill.is_in(main) else None
-    )
-    columns = list(assets)
+    taken = bill.name if bill and bill.is_in(main) else None
+    assets, watched = held_and_watched(main, place, wanted, listed(watch), kind, taken)
+    columns = [*assets, *watched]
     bill = bill or Bill.obvious(place, files, columns, yearly=yearly_bill)
 
     if units != "decimal":
@@ -130,9 +133,12 @@ def read_dataset(
         # Under like headers, the bill is as the returns turned out to be.
         bill_units = bill_units or ("percent" if percent else "decimal")
     rate = bill.rate(yearly_bill, bill_units, units, months_of(frame))
-    earned = earnings(frame, columns, rate, kind, units, main.last_day, (start, end))
+    reckoning = rate, kind, units, main.last_day, (start, end)
+    earned = earnings(frame[list(assets)].copy(), *reckoning)
+    seen = {name: earnings(frame[[column]].copy(), *reckoning) for column, name in watched.items()}
 
-    tables = [earned.table.drop(columns=columns), *(file.known.frame for file in files[1:])]
+    own_rows = frame if is_daily(frame.index) else frame.reindex(earned.periods)
+    tables = [own_rows.drop(columns=columns), *(file.known.frame for file in files[1:])]
     rest = [
         replace(
             file, known=replace(file.known, frame=one.drop(columns=[bill.name] * bill.is_in(file)))
@@ -140,7 +146,7 @@ def read_dataset(
         for file, one in zip(files, tables, strict=True)
     ]
     names = list(assets.values())
-    own, *further = predictors_of(rest, names, lags, hindsight)
+    own, *further = predictors_of(rest, [*names, *seen], lags, hindsight)
     used = f"{kind} from {', '.join(names[:3])}{', ...' * (len(names) > 3)}"
     used += f", bill from {bill.name}" if bill.file else ""
     remarks = earned.remarks + (dividend_remarks(main, place, columns) if kind == "prices" else [])
@@ -154,7 +160,8 @@ def read_dataset(
         own,
         units="decimal" if units == "decimal" else None,
         source="; ".join([f"{main.known.source}: {used}", *remarks, *_left_out(files)]),
-    )._with(days=earned.days)
+    )
+    data = furnished(data, earned, seen, remarks, other_names(files))
     return found.joined_to(reduce(Dataset.join, filter(None, further), data), all_marked)
 
 
@@ -174,6 +181,7 @@ def _with_files(
     check_timing(timing, files)
     require(files or not (lags or hindsight), "lags and hindsight need a file to apply to.")
     added = predictors_of(files, data.assets, lags, hindsight, taken=list(data.lags))
+    data = data._with(provenance=replace(data.provenance, names=other_names(files)))
     return reduce(Dataset.join, filter(None, added), data)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,41 +15,44 @@ from backtest.datasets.own.bill import Rate, earned
 from backtest.datasets.own.days import into_months
 from backtest.datasets.own.gaps import bad_prices, missing_returns, needed_rows
 from backtest.datasets.own.roles import Kind
-from backtest.datasets.own.trading_days import trading_days
+from backtest.datasets.own.trading_days import to_their_last_close, trading_days
 from backtest.datasets.reading.periods import is_daily, is_over, without_gaps
 from backtest.errors import DataError
 
 
 @dataclass(frozen=True, eq=False)
 class Earnings:
-    """Simple total returns, the bill's return, the whole table by period, and what was cut."""
+    """Simple total returns, the bill's return, the table's finished periods, and what was cut."""
 
     returns: pd.DataFrame
     bill: pd.Series[float]
-    table: pd.DataFrame
+    periods: pd.Index[Any]
     remarks: list[str]
     days: Days | None
+    cut_short: tuple[int, str] | None
 
 
 def earnings(
     frame: pd.DataFrame,
-    assets: list[str],
     bill: Rate,
     kind: Kind,
     units: Units | None,
     last_day: pd.Timestamp | None,
     span: tuple[Date | None, Date | None],
 ) -> Earnings:
-    gaps = list(bad_prices(frame[assets])) if kind == "prices" else []
+    """``frame`` has a column for each asset, and is written into."""
+    assets = list(map(str, frame))
+    gaps = list(bad_prices(frame)) if kind == "prices" else []
     if kind == "log":
         # The cap keeps prices given by mistake finite, for the Dataset to refuse.
         frame[assets] = np.expm1(frame[assets].clip(upper=99))
-    daily, by_day = is_daily(frame.index), frame
+    daily = is_daily(frame.index)
     if daily:
         same_days = isinstance(bill.values, pd.Series) and bill.values.index.equals(frame.index)
         if kind == "excess" and same_days and bill.form == "return":
             frame[assets] = frame[assets].add(bill.values, axis=0)
             kind = "returns"
+        frame = by_day = to_their_last_close(frame, kind)
         prices, compounded = (assets, []) if kind == "prices" else ([], assets)
         frame, hidden = into_months(frame, prices, compounded, units)
         # A price closes one month and opens the next.
@@ -75,13 +79,15 @@ def earnings(
         raise DataError("The bill has no value in any period that has a return.")
     returns, rate = returns.loc[first:last], rate.loc[first:last]
     rows = needed_rows(returns.index, [*gaps, *hidden, *missing_returns(returns, rate)], *span)
-    remarks = []
+    remarks, cut_short = [], None
     if rows.start:
         remarks.append(f"the returns before {returns.index[rows.start]} are left out, for a gap")
     elif first > own[0] + int(bill.form != "return"):
         remarks.append(f"the bill begins in {first}, so the returns from {own[0]} are left out")
     if last < own[-1] and rows.stop == len(returns):
         remarks.append(f"the bill ends in {last}, so the returns up to {own[-1]} are left out")
+        both_ends = f"The returns go on to {own[-1]}, but the bill ends in {last}"
+        cut_short = int(last.asfreq("M").ordinal), both_ends
     returns, rate = returns.iloc[rows], rate.iloc[rows]
-    days = trading_days(by_day[assets], kind, returns, rate) if daily else None
-    return Earnings(returns, rate, frame, remarks, days)
+    days = trading_days(by_day, kind, returns, rate) if daily else None
+    return Earnings(returns, rate, frame.index, remarks, days, cut_short)

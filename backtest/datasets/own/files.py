@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from backtest.data.predictors import Lags, Predictors
+from backtest.data.provenance import OtherNames, on_another_sheet
 from backtest.datasets.publishers import french, goyal_welch
 from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.publishers.recognise import predictors_in
@@ -64,22 +64,34 @@ class File:
         """A column's name without its ticker."""
         return self._fields.get(column) or column
 
+    @property
+    def left_out(self) -> dict[str, str]:
+        place = self.known.source
+        worded = {name: f"{place}: column {name!r} holds no numbers." for name in self.words}
+        return {**worded, **self.flaws}
+
     def why_not(self, name: str) -> str | None:
         """Why a column that the file does have is not among those read."""
-        if flawed := spelt(name, list(self.flaws)):
-            return self.flaws[flawed]
-        if worded := spelt(name, list(self.words)):
-            return f"{self.known.source}: column {worded!r} holds no numbers."
+        if column := spelt(name, list(self.left_out)):
+            return self.left_out[column]
         if len(self.members) > 1 and (shared := spelt(name, [*set(self._fields.values())])):
             one = next(column for column, own in self._fields.items() if own == shared)
             return f"Each ticker or country has its own {shared!r}. Name one, such as {one!r}."
         sheets = self.elsewhere()
         if other := spelt(name, list(sheets)):
-            return f"{other!r} is on the sheet {sheets[other]!r}. Add it with sheet= (--sheet)."
+            return on_another_sheet(other, sheets[other])
         return None
 
     def lacks(self, name: str, known: list[str]) -> DataError:
         return DataError(self.why_not(name) or unknown_name("column", name, known))
+
+
+def other_names(files: Sequence[File]) -> OtherNames:
+    return OtherNames(
+        {name: why for file in reversed(files) for name, why in file.left_out.items()},
+        tuple(file.elsewhere for file in files),
+        goyal_welch.our_name if any(file.timed for file in files) else str,
+    )
 
 
 def column_in(files: Sequence[File], kind: str, name: str, known: list[str]) -> str:
@@ -101,15 +113,6 @@ def listed(given: Any) -> list[Any]:
 
 def first_table(source: FilePath, **reading: Any) -> Table:
     return next(tables_in(path_of(source), lenient=True, **reading))
-
-
-def sheets_of(source: FilePath, but: str) -> dict[str, str]:
-    """The first sheet of each column on the other sheets."""
-    found: dict[str, str] = {}
-    with suppress(DataError):
-        for table in tables_in(path_of(source)) if but else ():
-            found = dict.fromkeys(table.names * (table.sheet != but), table.sheet) | found
-    return found
 
 
 def check_selection(select: Sequence[str], tables: Sequence[Table]) -> None:

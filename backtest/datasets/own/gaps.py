@@ -28,8 +28,13 @@ def bad_prices(prices: pd.DataFrame) -> Iterator[Gap]:
 
 
 def missing_returns(returns: pd.DataFrame, bill: pd.Series[float]) -> Iterator[Gap]:
-    """An asset may start late. Each stretch without a value after that is a gap."""
-    absent = np.column_stack([returns.isna() & returns.notna().cummax(), bill.isna()])
+    """An asset may start late or close. Any other stretch without a value is a gap.
+
+    So is the last period alone, which shows a ragged file more often than a closure.
+    """
+    known = returns.notna()
+    goes_on = known[::-1].cummax()[::-1] | known.iloc[-2:].any()
+    absent = np.column_stack([~known & known.cummax() & goes_on, bill.isna()])
     edges = np.diff(absent.T.astype(int), prepend=0, append=0)
     for (column, first), (_, stop) in zip(*(np.argwhere(edges == e) for e in (1, -1)), strict=True):
         date = returns.index[first]

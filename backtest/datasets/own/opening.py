@@ -16,13 +16,13 @@ from backtest.datasets.own.files import (
     first_table,
     further_file,
     goyal_welch_file,
-    sheets_of,
 )
 from backtest.datasets.publishers import french, goyal_welch, recognise, shiller
 from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.reading.cells import FilePath, as_path
-from backtest.datasets.reading.tables import Table
+from backtest.datasets.reading.tables import Table, sheets_of
 from backtest.datasets.releases.reader import holds_vintages
+from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 
@@ -65,12 +65,16 @@ def opened(
     else:
         held, table = [0], tables[0]
         main = _contents(table, sources[0], units, timing, lags).of(table)
-        main = replace(main, elsewhere=partial(sheets_of, sources[0], table.sheet))
+        main = replace(main, elsewhere=partial(sheets_of, path_of(sources[0]), table.sheet))
         table.require_clear_dates()
     more = [(sources[0], first_table(sources[0], sheet=title, **reading)) for title in sheets[1:]]
     files = [further_file(source, one, timing, lags) for source, one in more]
     rest = (at for at in range(len(sources)) if at not in held)
-    files += [further_file(sources[at], tables.get(at), timing, lags) for at in rest]
+    for at in rest:
+        files.append(further_file(sources[at], tables.get(at), timing, lags))
+        if at in tables:
+            elsewhere = partial(sheets_of, path_of(sources[at]), tables[at].sheet)
+            files[-1] = replace(files[-1], elsewhere=elsewhere)
     return [main, *files], table
 
 

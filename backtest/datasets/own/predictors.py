@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import count
 
-from backtest.data.predictors import Lags, Predictors
+from backtest.data.predictors import Lags, Predictors, numbered
 from backtest.datasets.own.files import File, column_in, listed
 from backtest.datasets.reading.periods import by_month, is_daily
 
@@ -34,12 +33,7 @@ def predictors_of(
 def _named_apart(file: Predictors, taken: set[str]) -> Predictors:
     """An earlier file keeps a name that two share, and a later one's is numbered: cpi_2."""
     frame = file.frame.dropna(axis=1, how="all")
-    ours = {
-        name: next(new for n in count(2) if (new := f"{name}_{n}") not in {*taken, *frame})
-        for name in map(str, frame)
-        if name in taken
-    }
-    renamed = "".join(f", its {name} as {new}" for name, new in ours.items())
+    ours, renamed = numbered(list(map(str, frame)), taken)
     # The frame carries the publisher's marks.
     return Predictors(frame.rename(columns=ours), source=file.source + renamed)
 
@@ -52,7 +46,9 @@ def _described(
         return None
     if isinstance(lags, Mapping):
         lags = {ours[name]: lag for name, lag in lags.items() if name in ours}
-    frame = by_month(file.frame) if is_daily(file.frame.index) else file.frame
+    frame = file.frame.rename(columns=ours)
+    by_day = frame if is_daily(frame.index) else None
+    frame = frame if by_day is None else by_month(by_day)
     hindsight = [ours[name] for name in ours if name in withheld]
     lags = 0 if lags is None else lags
-    return Predictors(frame.rename(columns=ours), lags, hindsight, source=file.source)
+    return Predictors(frame, lags, hindsight, source=file.source, by_day=by_day)

@@ -9,6 +9,23 @@ from backtest.data.days import Days, months_of
 from backtest.datasets.own.roles import Kind
 
 
+def to_their_last_close(rows: pd.DataFrame, kind: Kind) -> pd.DataFrame:
+    """With an asset that closes in mid-month standing still until that month ends.
+
+    To drop the month would spare its holder the asset's last days, often its worst. One that ends
+    in the table's last two months is left as it is, since it is more likely out of date.
+    """
+    months, known = months_of(rows.index.to_numpy()), rows.notna().to_numpy()
+    trading = np.asarray(known.any(axis=1))
+    ends = len(rows) - known[::-1].argmax(axis=0)
+    last_month = months[len(rows) - 1 - trading[::-1].argmax()]
+    for asset in np.flatnonzero(months[ends - 1] < last_month - 1).tolist():
+        end = ends[asset]
+        rest = end + np.flatnonzero((months[end:] == months[end - 1]) & trading[end:])
+        rows.iloc[rest, asset] = rows.iloc[end - 1, asset] if kind == "prices" else 0.0
+    return rows
+
+
 def trading_days(
     rows: pd.DataFrame, kind: Kind, returns: pd.DataFrame, bill: pd.Series[float]
 ) -> Days:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Literal
 
@@ -12,13 +12,14 @@ import pandas as pd
 from backtest.data.calendar import place_rows
 from backtest.data.dataset import Dataset
 from backtest.data.predictors import Lags, Predictors
+from backtest.data.provenance import OtherNames, Provenance
 from backtest.datasets.publishers.goyal_welch_columns import ESSENTIAL
 from backtest.datasets.publishers.goyal_welch_columns import our_name as our_name
 from backtest.datasets.publishers.goyal_welch_timing import Timing as Timing
 from backtest.datasets.publishers.goyal_welch_timing import dated
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import without_gaps
-from backtest.datasets.reading.tables import Table, tables_in
+from backtest.datasets.reading.tables import Table, sheets_of, tables_in
 from backtest.datasets.sources import fetch, local_copies, path_of, source_named
 from backtest.errors import DataError, require_choice
 
@@ -69,7 +70,8 @@ def goyal_welch(
     market, risk_free = frame.pop("market"), frame.pop("risk_free")
     market = market.loc[risk_free.first_valid_index() :]
     data = Dataset(market, risk_free, replace(known, frame=frame), source=known.source)
-    return reduce(Dataset.join, finer, data)
+    names = OtherNames(elsewhere=(partial(sheets_of, file, table.sheet),), ours=our_name)
+    return reduce(Dataset.join, finer, data._with(provenance=Provenance(names=names)))
 
 
 def is_goyal_welch(table: Table) -> bool:

@@ -48,13 +48,20 @@ def _two_header_rows(block: Block) -> Block | None:
     for (label, tickers), (_, fields) in permutations(rows, 2):
         if label not in _TICKER_LABELS and (len(set(tickers)) < 2 or not closing_column(fields)):
             continue
-        pairs = list(zip(tickers, fields, strict=True))
+        pairs = list(zip(tickers, _with_adjusted_close(fields), strict=True))
         complete = len(set(pairs)) == len(set(tickers)) * len(set(fields)) >= len(pairs)
         if complete and all(tickers) and all(fields) and not closing_column(tickers):
             members = members_of(pairs)
             header = [*block.header[:left], *(members[one][field] for one, field in pairs)]
             return replace(block, header=header, members=members)
     return None
+
+
+def _with_adjusted_close(fields: list[str]) -> list[str]:
+    """A Price that stands beside a Close is the adjusted close, as in some of yfinance's files."""
+    if not {"Price", "Close"} <= set(fields) or closing_column(fields) != "Close":
+        return fields
+    return ["Adj Close" if field == "Price" else field for field in fields]
 
 
 def _own_or_earlier(earlier: str, own: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -97,3 +98,12 @@ def _without_page_breaks(tables: list[Table]) -> list[Table]:
         for table in rest:
             first.block.positions += table.block.positions
     return [replace(run[0]) if len(run) > 1 else run[0] for run in runs]
+
+
+def sheets_of(path: FilePath, but: str) -> dict[str, str]:
+    """The first sheet of each column on the other sheets."""
+    found: dict[str, str] = {}
+    with suppress(DataError):
+        for table in tables_in(path) if but else ():
+            found = dict.fromkeys(table.names * (table.sheet != but), table.sheet) | found
+    return found
