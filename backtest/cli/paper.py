@@ -73,7 +73,7 @@ def paper(
         Option(
             metavar="FOLDER",
             help="Write LaTeX tables, PDF figures and an HTML page there. A name that ends in "
-            ".html, .csv, .md, .tex or .json gives that one file. Repeatable.",
+            ".html, .xlsx, .csv, .md, .tex or .json gives that one file. Repeatable.",
         ),
     ] = None,
 ) -> None:

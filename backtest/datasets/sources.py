@@ -168,6 +168,12 @@ SOURCES = {
             _FRED_MD,
         ),
         Source(
+            "short-interest",
+            "Rapach, Ringgenberg and Zhou: short interest and the classic predictors",
+            "Returns_short_interest_data.xlsx",
+            _RAPACH,
+        ),
+        Source(
             "shiller",
             "Shiller: prices, earnings and CAPE",
             "ie_data.xls",

@@ -143,6 +143,8 @@ class Tracks:
     def timing(self) -> TimingTest:
         """The timing test of the weights. For a block, each field has a row for each variant."""
         weights, survived = self.own.weights, self.own.survived
+        t: Values
+        guarded_t: Values
         if weights.ndim == 2:
             earned, t, guarded_t = TimingTest.of(weights, self.excess)
         else:

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from backtest.arrays import Floats
+from backtest.statistics.family import step_down_from
 from backtest.statistics.p_values import share_as_high
 from backtest.statistics.significance import upper_tail
 
@@ -16,12 +17,8 @@ def step_down(earned: Floats, t_ratios: Floats, draws: int, seed: int) -> Floats
     found, tested = np.full(len(t_ratios), np.nan), np.flatnonzero(~np.isnan(t_ratios))
     if len(tested):
         order = tested[np.argsort(t_ratios[tested], kind="stable")]
-        luckiest = np.maximum.accumulate(_null_t_ratios(earned[order], draws, seed), axis=1)
-        alone = upper_tail(t_ratios[order])
-        # Simulation noise must not take a step outside its exact bounds.
-        most = alone * np.arange(1, len(order) + 1)
-        steps = np.clip(share_as_high(luckiest, t_ratios[order]), alone, most)
-        found[order] = np.maximum.accumulate(steps[::-1])[::-1]
+        simulated, observed = _null_t_ratios(earned[order], draws, seed), t_ratios[order]
+        found[order] = step_down_from(simulated, observed, upper_tail(observed))
     return found
 
 

@@ -59,7 +59,7 @@ def build(request: Request) -> Report:
         for score in ("r2_oos", "cer_vs_benchmark")
     )
     r2 = r2.dropna(how="all")
-    leaks = [
+    leaks: list[str | Table | Chart] = [
         _SIGNALS_NOTE,
         Table("Out-of-sample R²", r2, default=".2%", note=_STEPS_NOTE),
         Chart("Out-of-sample R², as each leak is removed", partial(_draw_steps, r2)),

@@ -37,7 +37,7 @@ class Release(NamedTuple):
 
 
 def last_day(month: int) -> np.datetime64:
-    return np.datetime64(np.datetime64(int(month) + 1, "M") - np.timedelta64(1, "D"), "D")
+    return np.datetime64(int(month) + 1, "M") - np.timedelta64(1, "D")
 
 
 def releases_in(frame: pd.DataFrame, stamps: Sequence[Stamp], place: str) -> Iterator[Release]:

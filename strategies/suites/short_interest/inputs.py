@@ -7,25 +7,17 @@ from os import PathLike
 
 import numpy as np
 
-from backtest import DataError, Dataset, History, datasets
+from backtest import Dataset, History, datasets
 from backtest.extending import (
     ForecastPath,
     HistoricalMean,
     PathSignal,
-    Source,
     Target,
     frozen,
-    local_copies,
 )
 from signals import Detrended, Feature
 from signals.classic import CLASSIC
 
-SOURCE = Source(
-    "short-interest",
-    "Rapach, Ringgenberg and Zhou: short interest and the classic predictors",
-    "Returns_short_interest_data.xlsx",
-    "the web pages of David Rapach or Guofu Zhou",
-)
 SII, START, HORIZONS = "sii", "1990-01", (1, 3, 6, 12)
 # They measure volatility by absolute returns.
 SIGNS = {SII: -1} | {"rvol" if name == "svar" else name: sign for name, sign in CLASSIC.items()}
@@ -41,12 +33,7 @@ OTHER_TRENDS: dict[str, str | Feature] = {
 
 def load(path: str | PathLike[str] | None = None) -> Dataset:
     """From 1973, with short interest, dividends and earnings dated as the authors date them."""
-    file = path or next(iter(local_copies(SOURCE)), None)
-    if file is None:
-        raise DataError(
-            f"{SOURCE.file} was not found. Get it from {SOURCE.page}, and name it with --data or "
-            "put it in the folder that BACKTEST_DATA names."
-        )
+    file = path or datasets.locate("short-interest")
     market = datasets.goyal_welch(file, timing="as_filed")
     short = datasets.read_table(file, sheet="Short interest")["EWSI"].rename("ewsi")
     data = market.join(short, lags=0).derive(

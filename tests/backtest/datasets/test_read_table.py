@@ -195,7 +195,7 @@ def test_a_doubtful_decimal_mark_is_an_error_until_declared(write):
         (b"PK\x03\x04 cut short", "damaged"),
         (b"\xd0\xcf\x11\xe0 cut short", "damaged"),
         (b"PAR1 cut short", "damaged"),
-        (gzip.compress(column(1, 2).encode())[:-9], "damaged"),
+        (gzip.compress(column(1, 2).encode(), mtime=0)[:-9], "damaged"),
     ],
 )
 def test_bad_files_get_a_reason(write, text, message):

@@ -127,7 +127,7 @@ def test_the_report_sets_ours_beside_theirs_and_takes_entries(report):
     assert list(report.table("Your entries").frame.index)[:2] == ["sii", "hold"]
 
 
-def test_a_missing_file_is_named(monkeypatch):
-    monkeypatch.setattr(inputs, "local_copies", lambda source: [])
-    with pytest.raises(DataError, match=r"Returns_short_interest_data\.xlsx was not found"):
+def test_a_missing_file_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("BACKTEST_DATA", str(tmp_path))
+    with pytest.raises(DataError, match=r"save it as Returns_short_interest_data\.xlsx"):
         suite.run()
