@@ -50,6 +50,11 @@ class RunFlags(SpanFlags):
 
     cost: Annotated[float, Option(help="One-way trading cost: 0.005 is 50 basis points.")] = 0.0
     borrowing_spread: Annotated[float, Option(help="Paid a year on leverage, over bills.")] = 0.0
+    days_late: Annotated[
+        int, Option(help="Trade this many trading days after each close. Needs --daily.")
+    ] = 0
+    fee: Annotated[float, Option(help="Charged a year on wealth: 0.01 is 1%.")] = 0.0
+    short_cost: Annotated[float, Option(help="Paid a year on short positions.")] = 0.0
     risk_aversion: Annotated[
         float | None, Option(help="Scores the CER. Default: the rule's own, else 3.")
     ] = None
@@ -70,17 +75,19 @@ class RunFlags(SpanFlags):
         if self.against is not None:
             settings["against"] = one_plugin(self.against, Signal)
         if self.benchmark is not None:
-            settings["benchmark"] = _benchmark(self.benchmark, list(self.data.assets))
+            assets = list(self.data.assets)
+            watched = [name.strip() for names in self.data.watch or () for name in names.split(",")]
+            settings["benchmark"] = _benchmark(self.benchmark, assets, watched)
         return settings
 
 
-def _benchmark(text: str, assets: list[str]) -> Any:
-    """An asset, weights by name or in the assets' order, or a strategy."""
+def _benchmark(text: str, assets: list[str], watched: list[str]) -> Any:
+    """An asset, held or watched; weights by name or in the assets' order; or a strategy."""
     from backtest.datasets.reading.names import matching, spelt
     from backtest.plugins.base import Strategy
 
-    if asset := spelt(text, assets):
-        return {asset: 1.0}
+    if asset := spelt(text, assets + watched):
+        return asset
     parts = [part.rpartition("=") for part in re.split("," if "=" in text else "[,/]", text)]
     try:
         weights = [float(weight) for _, _, weight in parts]

@@ -11,6 +11,7 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.data.panel import Panel
+from backtest.engine.lateness import trading_late
 from backtest.engine.loop import NO_TRACE, Answers, Trace, walk
 from backtest.engine.whole_paths import CUTS, Ask, built_in_path, checked_path
 from backtest.errors import BacktestError, PluginError
@@ -56,10 +57,15 @@ class Engine:
 
     With ``paths=False`` everything goes through the event loop, which is the contract. A user's
     whole path is checked at ``cuts`` rows; a caller that has checked it already passes 0.
+
+    A whole path of weights takes its trades to be prompt, so with ``days_late`` weights go through
+    the loop. The position of row ``opens`` is taken at once, even by a plugin that began earlier.
     """
 
-    def __init__(self, panel: Panel, *, paths: bool = True, cuts: int = CUTS) -> None:
-        self.panel = panel
+    def __init__(
+        self, panel: Panel, *, paths: bool = True, cuts: int = CUTS, days_late: int = 0
+    ) -> None:
+        self.panel, self.days_late, self.opens = panel, days_late, 0
         self.complete = History.of(panel)
         self._paths, self._cuts = paths, cuts
         self._known: dict[Hashable, Any] = {}
@@ -71,7 +77,7 @@ class Engine:
             if self.takes_path(strategy.signal) or self.takes_path(strategy.allocation):
                 return self.allocate(strategy, self.forecasts(strategy.signal, first))
             return self._interleave(strategy, first)
-        if self.takes_path(strategy) and self._fits(first):
+        if self.takes_path(strategy) and self._fits(first) and not self.days_late:
             path = self._path(strategy, first, lambda own, past: own.weight_path(past, first))
             if path is not None:
                 return self._decided(strategy, first, path.values, path.trace)
@@ -181,7 +187,8 @@ class Engine:
         if len(inputs) == 0:
             return Decisions(len(self.panel) + 1, np.empty((0, 0)))
         # A user's path is checked close by close, which needs a forecast at each of them.
-        if self.trusts(rule) or (self.takes_path(rule) and inputs.stop > len(self.panel)):
+        whole = self.trusts(rule) or (self.takes_path(rule) and inputs.stop > len(self.panel))
+        if whole and not self.days_late:
             path = self._path(rule, first, lambda own, past: _weight_path(own, inputs, past))
             if path is not None:
                 weights = path.values
@@ -208,6 +215,8 @@ class Engine:
         return replace(decisions, forecasts=self._stack(timing.signal, decisions.first, used))
 
     def _trade(self, plugin: object, first: int, ask: Callable[[History], Any]) -> Decisions:
+        if self.days_late:
+            ask = trading_late(ask, self.panel, self.days_late, self.opens)
         asked = walk(self.panel, first, ask, plugin, trades=True)
         weights = np.array(asked.values).reshape(-1, len(self.panel.layout.assets))
         return Decisions(asked.first, weights, None, asked.last_error, asked.trace)

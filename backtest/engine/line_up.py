@@ -10,11 +10,11 @@ from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
-import numpy as np
-
 from backtest.arrays import Floats
 from backtest.data.dataset import Dataset
 from backtest.data.screen import findings
+from backtest.engine.benchmark import Returns, benchmark_of
+from backtest.engine.day_effects import day_effects
 from backtest.engine.decisions import Decisions, Engine
 from backtest.engine.endings import (
     Ending,
@@ -26,15 +26,20 @@ from backtest.engine.endings import (
     missing_at,
 )
 from backtest.engine.rival import Rival
-from backtest.engine.settings import Settings, checked_spread, cost_per_asset, scoring_risk_aversion
+from backtest.engine.settings import (
+    Settings,
+    checked_delay,
+    cost_per_asset,
+    scoring_risk_aversion,
+    yearly_rate,
+)
 from backtest.engine.setup import setup_of
 from backtest.engine.span import Span
 from backtest.engine.start import first_common_row, in_time
-from backtest.errors import BacktestError, DataError, PluginError, SettingsError, require
+from backtest.errors import BacktestError, DataError, PluginError
 from backtest.ledger import Ledger, Market
-from backtest.plugins.answers import checked_weights
 from backtest.plugins.authorship import is_built_in, is_plain
-from backtest.plugins.base import Signal, Strategy, Weights, describe, require_plugin
+from backtest.plugins.base import Signal, Strategy, describe, require_plugin
 from backtest.plugins.baselines import ConstantWeights
 from backtest.plugins.isolation import fresh
 from backtest.plugins.pricing import at_cost, wants_cost
@@ -42,11 +47,10 @@ from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.result import Result
 from backtest.scores.leaks import what_is_left
-from backtest.scores.record import Draft, Later, Record, SuspectColumns, Upcoming
+from backtest.scores.record import NO_DAY_EFFECTS, Draft, Later, Record, SuspectColumns, Upcoming
 
 Priced = TypeVar("Priced", bound=Strategy)
 _EQUAL_WEIGHTS = ConstantWeights()
-_MOST_BENCHMARK_EXPOSURE = 10
 _WORTH_A_BAR = 8
 
 
@@ -56,16 +60,21 @@ class LineUp:
     def __init__(self, data: Dataset, settings: Settings) -> None:
         self.span = Span.of(data, settings.start, settings.end)
         self.data, self.settings, self.against = data, settings, settings.against
-        self.engine = Engine(data.panel.head(self.span.stop))
+        self.days_late = checked_delay(settings.days_late, data.panel)
+        self.engine = Engine(data.panel.head(self.span.stop), days_late=self.days_late)
         if self.against is not None:
             require_plugin(self.against, Signal)
-        benchmark = settings.benchmark
-        if benchmark is not None and not hasattr(benchmark, "weights"):
-            benchmark = _holding(benchmark, data.assets)
-        self.benchmark: Strategy | None = benchmark
-        self._benchmarks = [] if benchmark is None else [benchmark]
-        for one in self._benchmarks:
-            require_plugin(one, Strategy)
+        self.benchmark: Strategy | None = None
+        self.series: Returns | None = None
+        if settings.benchmark is not None:
+            benchmark, self._benchmark_name = benchmark_of(settings.benchmark, data)
+            if not isinstance(benchmark, Returns):
+                self.benchmark = benchmark
+            else:
+                self.series = benchmark
+                if self.span.asked is None and self.span.first < benchmark.first < self.span.stop:
+                    self.span = replace(self.span, first=benchmark.first)
+        self._benchmarks = [] if self.benchmark is None else [self.benchmark]
         self._benchmark_weights: dict[int, Floats] = {}
         self.ending: Ending | None = None
         self._passed: Ending | None = None
@@ -102,7 +111,7 @@ class LineUp:
             start = self.span.calendar.period(self.span.first)
             raise DataError(f"{ending.fact(self.data.panel)}, so no run can start in {start}.")
         self.ending, self.span = ending, replace(self.span, stop=ending.stop)
-        self.engine = Engine(self.data.panel.head(ending.stop))
+        self.engine = Engine(self.data.panel.head(ending.stop), days_late=self.days_late)
 
     def _require_predictors(self, plugin: object, read: frozenset[str]) -> None:
         stated = self.settings.end is not None
@@ -134,7 +143,7 @@ class LineUp:
 
     def first_common_row(self, strategies: Iterable[Strategy]) -> int:
         players = chain(self._benchmarks, strategies)
-        return first_common_row(self.engine.panel, players, self.against)
+        return max(first_common_row(self.engine.panel, players, self.against), self.span.first)
 
     def priced(self, strategy: Priced) -> Priced:
         """With the run's cost in any rule that asks for it, unless trading is free."""
@@ -145,6 +154,7 @@ class LineUp:
 
     def join(self, strategy: Strategy, span: Span) -> Decisions:
         """Decisions from the span's first row, or later if that was not asked for."""
+        self.engine.opens = span.first
         decisions = in_time(partial(self.engine.decide, self.priced(strategy)), span.first)
         self._require_predictors(strategy, decisions.trace.read)
         span.require_ready(decisions.first, strategy)
@@ -163,8 +173,12 @@ class LineUp:
         return Result(Draft(market, ledger, forecasts, finish))
 
     def market(self, first: int, settings: Settings) -> Market:
-        costs = cost_per_asset(settings.cost, self.data.assets)
-        return Market.of(self.engine.panel, first, costs, checked_spread(settings.borrowing_spread))
+        return Market.of(
+            self.engine.panel, first, cost_per_asset(settings.cost, self.data.assets),
+            yearly_rate("borrowing_spread", settings.borrowing_spread),
+            yearly_rate("fee", settings.fee), yearly_rate("short_cost", settings.short_cost),
+            self.days_late,
+        )  # fmt: skip
 
     def rival(self, strategy: Strategy, decisions: Decisions) -> Rival | None:
         if not isinstance(strategy, Timing) or decisions.forecasts is None:
@@ -180,7 +194,8 @@ class LineUp:
             and len(self.data.assets) == 1
             and all(map(self.engine.trusts, (strategy.signal, strategy.allocation)))
             and (isinstance(strategy.variance, str) or self.engine.trusts(strategy.variance))
-            and self.benchmark is None
+            and self.settings.benchmark is None
+            and not self.days_late
         )
 
     def _record(
@@ -193,7 +208,7 @@ class LineUp:
         name: str | None,
     ) -> Record:
         data, first, stop = self.data, decisions.first, len(self.engine.panel)
-        benchmark, benchmark_name = self._benchmark_of(decisions)
+        benchmark, benchmark_name = self._benchmark_of(decisions, market)
         rival = self.rival(strategy, decisions)
         rival_decisions = None if rival is None else rival.decisions()
         setup = setup_of(
@@ -212,13 +227,21 @@ class LineUp:
             upcoming = f"{last.fact(data.panel)}."
         if ended:
             setup = replace(setup, cautions=(*ended, *setup.cautions))
-        # The screen runs when it is first needed, by when the user may have changed the strategy.
-        kept = fresh(strategy) if setup.read and not is_built_in(strategy) else strategy
+        # Reruns wait until they are first needed, by when the user may have changed the strategy.
+        reruns = setup.read or market.days is not None
+        kept = fresh(strategy) if reruns and not is_built_in(strategy) else strategy
+        effects = NO_DAY_EFFECTS
+        if market.days is not None:
+            period, aversion = data.calendar.period, setup.risk_aversion
+            same = replace(
+                settings, start=period(first), end=period(stop - 1), risk_aversion=aversion
+            )
+            effects = Later(partial(day_effects, partial(record_of, kept), data, same))
         return Record(
             setup,
             market,
             ledger,
-            Ledger.of(benchmark, market),
+            benchmark,
             None if rival_decisions is None else Ledger.of(rival_decisions.weights, market),
             None if rival is None else rival.predictions(),
             {row - first: why for row, why in fallbacks.items() if first <= row < stop},
@@ -226,15 +249,26 @@ class LineUp:
             upcoming,
             Later(partial(_suspect_columns, kept, data, settings, first, setup.read or ())),
             Later(partial(data.inflation_in, market.calendar)),
+            effects,
         )
 
-    def _benchmark_of(self, decisions: Decisions) -> tuple[Floats, str]:
+    def _benchmark_of(self, decisions: Decisions, market: Market) -> tuple[Ledger, str]:
+        if self.series is not None:
+            return self.series.ledger(market, decisions.first), self._benchmark_name
         if self.benchmark is not None:
-            return self._benchmark_weights[decisions.first], describe(self.benchmark)
-        if decisions.forecasts is not None and decisions.forecasts.portfolio is not None:
-            return decisions.forecasts.portfolio, "the untimed portfolio"
-        weights = _EQUAL_WEIGHTS.weight_path(self.engine.complete, decisions.first)
-        return weights, "buy-and-hold" if weights.shape[1] == 1 else "equal weights"
+            weights, name = self._benchmark_weights[decisions.first], self._benchmark_name
+        elif decisions.forecasts is not None and decisions.forecasts.portfolio is not None:
+            weights, name = decisions.forecasts.portfolio, "the untimed portfolio"
+        else:
+            weights = _EQUAL_WEIGHTS.weight_path(self.engine.complete, decisions.first)
+            name = "buy-and-hold" if weights.shape[1] == 1 else "equal weights"
+        return Ledger.of(weights, market.for_benchmark()), name
+
+
+def record_of(strategy: Strategy, data: Dataset, settings: Settings) -> Record:
+    line_up = LineUp(data, settings)
+    (decisions,) = line_up.decide([strategy])
+    return line_up.result(strategy, decisions, settings).record
 
 
 def _suspect_columns(
@@ -246,27 +280,13 @@ def _suspect_columns(
     late = [name for name in failing if name not in data.released]
     if not late or not set(late) <= set(data.lags):
         return SuspectColumns(failing)
-    delayed = data.delay(*late, months=data.calendar.months)
+    delayed, period = data.delay(*late, months=data.calendar.months), data.calendar.period
     # The delay may put off the first month in which the strategy is ready.
     for start in (first, first + 1):
         with suppress(BacktestError):
-            line_up = LineUp(delayed, replace(settings, start=data.calendar.period(start)))
-            (decisions,) = line_up.decide([strategy])
-            record = line_up.result(strategy, decisions, settings).record
+            record = record_of(strategy, delayed, replace(settings, start=period(start)))
             return SuspectColumns(failing, what_is_left(record))
     return SuspectColumns(failing)
-
-
-def _holding(weights: Weights, assets: tuple[str, ...]) -> ConstantWeights:
-    try:
-        exposure = np.abs(checked_weights(weights, assets)).sum()
-    except BacktestError as error:
-        raise SettingsError(f"benchmark takes weights or a Strategy: {error}") from None
-    require(
-        exposure <= _MOST_BENCHMARK_EXPOSURE,
-        f"benchmark weights are shares of wealth (60% is 0.6), and these add up to {exposure:g}.",
-    )
-    return ConstantWeights(weights)
 
 
 def _upcoming(decisions: Decisions, fallback: str | None) -> Upcoming | str:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.line_up import LineUp
-from backtest.engine.settings import Cost, Settings
+from backtest.engine.settings import Benchmark, Cost, Settings
 from backtest.errors import require
-from backtest.plugins.base import Signal, Strategy, Weights
+from backtest.plugins.base import Signal, Strategy
 from backtest.results.comparison import Comparison
 from backtest.results.result import Result
 
@@ -23,8 +23,11 @@ def run(
     cost: Cost = 0.0,
     borrowing_spread: float = 0.0,
     risk_aversion: float | None = None,
-    benchmark: Strategy | Weights | None = None,
+    benchmark: Benchmark | None = None,
     against: Signal | None = None,
+    days_late: int = 0,
+    fee: float = 0.0,
+    short_cost: float = 0.0,
 ) -> Result:
     """Backtest one strategy.
 
@@ -32,10 +35,16 @@ def run(
     covers every month it can. ``cost`` is one-way, as a decimal: one number or one per asset.
     ``borrowing_spread`` is what leverage pays a year on top of the bill rate.
     ``risk_aversion`` scores the certainty-equivalent return: by default the rule's own, else 3.
-    ``benchmark`` is the holding to beat, as weights or a strategy. ``against`` is the rival
-    signal, by default the historical mean.
+    ``benchmark`` is what to beat: weights, a strategy, an asset's name or a Series of returns.
+    ``against`` is the rival signal, by default the historical mean.
+    ``days_late`` trades each decision that many trading days after its close, on data with days.
+    ``fee`` is charged a year on wealth, though not to the benchmark, and ``short_cost`` a year on
+    short positions.
     """
-    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    settings = Settings(
+        start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
+        short_cost,
+    )  # fmt: skip
     line_up = LineUp(data, settings)
     (decisions,) = line_up.decide([strategy])
     return line_up.result(strategy, decisions, settings.scoring([strategy]))
@@ -50,8 +59,11 @@ def compare(
     cost: Cost = 0.0,
     borrowing_spread: float = 0.0,
     risk_aversion: float | None = None,
-    benchmark: Strategy | Weights | None = None,
+    benchmark: Benchmark | None = None,
     against: Signal | None = None,
+    days_late: int = 0,
+    fee: float = 0.0,
+    short_cost: float = 0.0,
 ) -> Comparison:
     """Backtest named strategies on the same months, scored with one risk aversion.
 
@@ -61,7 +73,10 @@ def compare(
         isinstance(strategies, Mapping) and strategies,
         "compare takes a dict of named strategies, such as {'hold': BuyAndHold()}.",
     )
-    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    settings = Settings(
+        start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
+        short_cost,
+    )  # fmt: skip
     line_up = LineUp(data, settings)
     decided = line_up.decide(list(strategies.values()))
     settings = settings.scoring(strategies.values())

@@ -10,12 +10,16 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.data.calendar import Date
+from backtest.data.days import no_days_error
+from backtest.data.panel import Panel
 from backtest.engine.endings import Ending
-from backtest.errors import BacktestError, SettingsError, is_number
+from backtest.errors import BacktestError, SettingsError, is_number, require_count
 from backtest.plugins.answers import per_asset
 from backtest.plugins.base import Signal, Strategy, Weights
 
 Cost = float | Sequence[float] | Mapping[str, float]
+Benchmark = Strategy | Weights | str
+"""A pandas Series is weights if it is by asset, and returns if it is by date."""
 DEFAULT_RISK_AVERSION = 3.0
 _HIGHEST_COST = 0.2
 
@@ -29,8 +33,11 @@ class Settings:
     cost: Cost = 0.0
     borrowing_spread: float = 0.0
     risk_aversion: float | None = None
-    benchmark: Strategy | Weights | None = None
+    benchmark: Benchmark | None = None
     against: Signal | None = None
+    days_late: int = 0
+    fee: float = 0.0
+    short_cost: float = 0.0
     ending: Ending | None = None
     """The end of a predictor, if it is known beforehand. It stands in for an ``end`` of None."""
 
@@ -62,9 +69,18 @@ def cost_per_asset(cost: Cost, assets: tuple[str, ...]) -> Floats:
     return costs
 
 
-def checked_spread(spread: float) -> float:
-    if not (is_number(spread) and 0 <= spread <= _HIGHEST_COST):
-        raise SettingsError(
-            f"borrowing_spread is a yearly decimal up to {_HIGHEST_COST}, not {spread!r}."
-        )
-    return float(spread)
+def yearly_rate(name: str, rate: float) -> float:
+    if type(rate) is float and 0 <= rate <= _HIGHEST_COST:
+        return rate
+    if not (is_number(rate) and 0 <= rate <= _HIGHEST_COST):
+        raise SettingsError(f"{name} is a yearly decimal up to {_HIGHEST_COST}, not {rate!r}.")
+    return float(rate)
+
+
+def checked_delay(days_late: int, panel: Panel) -> int:
+    if type(days_late) is int and days_late == 0:
+        return 0
+    require_count("days_late", days_late, least=0)
+    if days_late and panel.days is None:
+        raise no_days_error("days_late")
+    return int(days_late)

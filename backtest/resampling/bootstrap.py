@@ -17,8 +17,9 @@ from backtest.data.derive import Formula
 from backtest.data.vintage_column import has_vintages, vintage_error
 from backtest.engine.decisions import Engine
 from backtest.engine.line_up import LineUp
-from backtest.engine.settings import Cost, Settings
-from backtest.plugins.base import Signal, Strategy, Weights
+from backtest.engine.settings import Benchmark, Cost, Settings
+from backtest.errors import require
+from backtest.plugins.base import Signal, Strategy
 from backtest.plugins.ready_made import require_refittable
 from backtest.progress import track
 from backtest.resampling.null import NullMarket, as_dataset, toss_coins
@@ -47,8 +48,11 @@ def bootstrap(
     cost: Cost = 0.0,
     borrowing_spread: float = 0.0,
     risk_aversion: float | None = None,
-    benchmark: Strategy | Weights | None = None,
+    benchmark: Benchmark | None = None,
     against: Signal | None = None,
+    days_late: int = 0,
+    fee: float = 0.0,
+    short_cost: float = 0.0,
 ) -> Reruns:
     """How often does the strategy do as well when there is nothing to predict?
 
@@ -60,11 +64,19 @@ def bootstrap(
     """
     require_draws(draws, seed)
     require_workers(n_jobs)
+    require(days_late == 0, "bootstrap cannot take days_late: its histories have no days.")
     require_refittable(strategy, against, benchmark)
-    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    settings = Settings(
+        start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
+        short_cost,
+    )  # fmt: skip
     if data.vintages:
         data = _without_vintages(strategy, data, settings, derive or {})
     line_up = LineUp(data, settings)
+    require(
+        line_up.series is None,
+        "bootstrap cannot redraw a benchmark that is a series of returns. Give weights instead.",
+    )
     # A predictor may end the run early, and only its months are redrawn.
     line_up.decide([strategy])
     columns = Watched(data.panel.layout.columns)

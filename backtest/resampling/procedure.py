@@ -53,6 +53,7 @@ class Procedure:
         for name in names:
             if name not in EVERY_SCORE:
                 raise SettingsError(unknown_name("metric", name, EVERY_SCORE))
+            require(name != "max_drawdown_daily", "The histories of bootstrap have no days.")
             applies = np.isfinite(score_named(name).of(tracks))
             require(applies, f"{real.setup.name} has no {name} to test.")
         require(names, f"{real.setup.name} has no score to test: it is ruined, or too short.")

@@ -21,11 +21,19 @@ from backtest.data.inflation import Inflation
 from backtest.errors import DataError
 from backtest.files import write_atomically
 from backtest.ledger import Ledger, Market
-from backtest.scores.record import Later, Predictions, Record, Setup, SuspectColumns, Upcoming
+from backtest.results import stored_days
+from backtest.scores.record import (
+    DayEffects,
+    Later,
+    Predictions,
+    Record,
+    Setup,
+    SuspectColumns,
+    Upcoming,
+)
 
 FORMAT_VERSION = 2
 _CONTENTS, _CHECKSUM = b"equity-timing", b"equity-timing-sha256"
-_LEDGER_ARRAYS = ("weights", "gross", "turnover", "net")
 Columns = dict[str, NDArray[Any]]
 
 
@@ -87,7 +95,12 @@ def _take_apart(record: Record, prefix: str, columns: Columns) -> dict[str, Any]
     ledgers = {"ledger": record.ledger, "passive": record.benchmark, "rival": record.rival}
     for role, ledger in ledgers.items():
         if ledger is not None:
-            arrays |= {f"{role}.{name}": getattr(ledger, name) for name in _LEDGER_ARRAYS}
+            parts = {name: one for name, one in vars(ledger).items() if one is not None}
+            if ledger.by_day is not None and market.days is not None:
+                parts["by_day"] = stored_days.by_period(ledger.by_day, market.days)
+            arrays |= {f"{role}.{name}": values for name, values in parts.items()}
+    if market.days is not None:
+        arrays |= {f"days.{name}": v for name, v in stored_days.columns_of(market.days).items()}
     arrays |= {f"label.{name}": values for name, values in record.labels.items()}
     if inflation := record.inflation():
         arrays[f"inflation.{inflation.column}"] = inflation.rates
@@ -105,6 +118,8 @@ def _take_apart(record: Record, prefix: str, columns: Columns) -> dict[str, Any]
         "assets": market.assets,
         "cost": market.cost.tolist(),
         "borrowing_spread": market.borrowing_spread,
+        "terms": {name: getattr(market, name) for name in ("fee", "short_cost", "days_late")},
+        "day_effects": None if (effects := record.day_effects()) is None else asdict(effects),
         "forecast": forecast,
         "suspect_columns": asdict(record.suspect_columns()),
         "fallbacks": [[int(row), str(why)] for row, why in record.fallbacks.items()],
@@ -119,6 +134,13 @@ def _put_together(entry: dict[str, Any], prefix: str, columns: Columns) -> Recor
         start = f"{prefix}{name}."
         return {key.removeprefix(start): v for key, v in columns.items() if key.startswith(start)}
 
+    def ledger(role: str) -> Ledger:
+        parts = group(role)
+        if "by_day" in parts and days is not None:
+            parts["by_day"] = stored_days.by_day(parts["by_day"], days.stops).ravel()
+        return Ledger(**parts)
+
+    days, effects = stored_days.days_in(group("days")), entry.get("day_effects")
     setup, forecast, upcoming = entry["setup"], entry["forecast"], entry["upcoming"]
     predictions = forecast and Predictions(
         target=forecast["target"],
@@ -134,11 +156,14 @@ def _put_together(entry: dict[str, Any], prefix: str, columns: Columns) -> Recor
             assets=tuple(entry["assets"]),
             cost=np.array(entry["cost"]),
             borrowing_spread=entry["borrowing_spread"],
-            **group("market"),
+            days=days,
+            returns=group("market")["returns"],
+            risk_free=group("market")["risk_free"],
+            **entry.get("terms", {}),
         ),
-        ledger=Ledger(**group("ledger")),
-        benchmark=Ledger(**group("passive")),
-        rival=Ledger(**group("rival")) if group("rival") else None,
+        ledger=ledger("ledger"),
+        benchmark=ledger("passive"),
+        rival=ledger("rival") if group("rival") else None,
         predictions=predictions,
         # The earliest files of format 1 keep them with the forecast.
         fallbacks=dict(((forecast or {}) | entry).get("fallbacks", ())),
@@ -147,6 +172,7 @@ def _put_together(entry: dict[str, Any], prefix: str, columns: Columns) -> Recor
         # Format 1 does not say which columns were read, so only its decisions are screened.
         suspect_columns=Later(SuspectColumns(**entry.get("suspect_columns", {}))),
         inflation=Later(next(starmap(Inflation, group("inflation").items()), None)),
+        day_effects=Later(None if effects is None else DayEffects(**effects)),
     )
 
 

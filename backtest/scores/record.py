@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +58,20 @@ class SuspectColumns:
     delayed: Mapping[str, float] | None = None
 
 
+@dataclass(frozen=True)
+class DayEffects:
+    """Scores of the same run traded a day ``later``, and ``closing`` each month 0 to 20 days early.
+
+    None stands for a variation that could not be run on the same months, and ``why_not`` says why.
+    """
+
+    SCORES: ClassVar = ("growth", "cer_vs_benchmark", "sharpe", "max_drawdown_daily", "wealth")
+
+    later: Mapping[str, float] | None
+    closing: Sequence[Mapping[str, float] | None]
+    why_not: str = ""
+
+
 class Later(Generic[Value]):
     """A value that is worked out when it is first asked for, or pickled."""
 
@@ -75,6 +89,7 @@ class Later(Generic[Value]):
 
 _NO_SUSPECTS = Later(SuspectColumns())
 _NO_INFLATION: Later[Inflation | None] = Later(None)
+NO_DAY_EFFECTS: Later[DayEffects | None] = Later(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +150,7 @@ class Record:
     upcoming: Upcoming | str
     suspect_columns: Later[SuspectColumns] = _NO_SUSPECTS
     inflation: Later[Inflation | None] = _NO_INFLATION
+    day_effects: Later[DayEffects | None] = NO_DAY_EFFECTS
 
     @property
     def forecasts(self) -> Floats | None:
@@ -156,9 +172,14 @@ class Record:
     def at_cost(self, cost: Floats) -> Record:
         """The same weights, settled again at another cost for each asset."""
         market = replace(self.market, cost=cost)
-        own, benchmark = (Ledger.of(one.weights, market) for one in (self.ledger, self.benchmark))
+        own, benchmark = Ledger.of(self.ledger.weights, market), self.benchmark
+        if benchmark.has_weights:
+            benchmark = Ledger.of(benchmark.weights, market.for_benchmark())
         rival = None if self.rival is None else Ledger.of(self.rival.weights, market)
-        return replace(self, market=market, ledger=own, benchmark=benchmark, rival=rival)
+        return replace(
+            self, market=market, ledger=own, benchmark=benchmark, rival=rival,
+            day_effects=NO_DAY_EFFECTS,
+        )  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)

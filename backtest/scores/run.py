@@ -12,8 +12,10 @@ import pandas as pd
 
 from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Date, place_rows
+from backtest.data.days import no_days_error
 from backtest.errors import DataError, PluginError, require, require_count, unknown_name
-from backtest.ledger import drift
+from backtest.ledger import Ledger
+from backtest.ledger.daily import Daily
 from backtest.scores.by_asset import scores_of_asset
 from backtest.scores.leaks import Leaks
 from backtest.scores.record import Draft, Record
@@ -91,12 +93,22 @@ class Run:
 
     @property
     def turnover(self) -> Any:
-        """What is traded at the close of each period, as a share of wealth."""
+        """The share of wealth traded in each period: at its close, unless trading is late."""
         return self._labelled(self._own.ledger.turnover, "turnover")
 
     @property
     def wealth(self) -> Any:
         return self._labelled(performance.wealth(self._own.ledger.net), "wealth")
+
+    @property
+    def daily_wealth(self) -> pd.Series[float]:
+        """Wealth at the close of each trading day, on data that have days."""
+        return self._by_day(self._own.ledger, "wealth")
+
+    @property
+    def benchmark_daily_wealth(self) -> pd.Series[float]:
+        """NaN for a benchmark that has only a return for each period."""
+        return self._by_day(self.record.benchmark, "benchmark")
 
     @property
     def details(self) -> pd.DataFrame:
@@ -127,8 +139,7 @@ class Run:
         upcoming, market = self.record.upcoming, self.record.market
         if isinstance(upcoming, str):
             raise PluginError(upcoming)
-        last, held = market.calendar.length - 1, np.empty(len(market.assets))
-        drift(self.record.ledger.weights, market.returns, market.risk_free, last, held)
+        last, held = market.calendar.length - 1, self.record.ledger.last_held(market)
 
         def by_asset(values: Any) -> Any:
             if not isinstance(values, list):
@@ -202,6 +213,13 @@ class Run:
         if values.ndim == 1 or values.shape[1] == 1:
             return pd.Series(values.flatten(), self.index, name=name, copy=False)
         return pd.DataFrame(values.copy(), self.index, list(self.record.market.assets))
+
+    def _by_day(self, ledger: Ledger, name: str) -> pd.Series[float]:
+        market = self._own.market
+        if market.days is None:
+            raise no_days_error("Wealth by day")
+        daily, dates = Daily.of(ledger, market), pd.DatetimeIndex(market.days.dates, name="date")
+        return pd.Series(np.nan if daily is None else daily.wealth(), dates, name=name)
 
     def _rows(self, start: Date | None, end: Date | None, where: Any) -> Rows:
         calendar = self.record.market.calendar

@@ -139,6 +139,7 @@ _IN_SUMMARY = (
           lambda run: run.downside.shortfall),
     Score("time_under_water", "Most months under water", ",.0f",
           lambda run: run.downside.periods_under_water * run.record.market.calendar.months),
+    Score("max_drawdown_daily", "Worst drawdown by day", ".1%", lambda run: run.daily_drawdown),
 )
 _ON_REQUEST = (
     Score("cer_from_volatility_timing", "From timing volatility", "+.2%",

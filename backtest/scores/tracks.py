@@ -10,6 +10,7 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.ledger import Ledger
+from backtest.ledger.daily import Daily
 from backtest.scores.record import Predictions, Record
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
@@ -54,7 +55,7 @@ class Lead(NamedTuple):
     """The moments of two returns that lie between the benchmark's and the strategy's net return.
 
     ``constant`` holds the strategy's mean weights throughout. ``costless`` is the strategy with no
-    cost of trading or borrowing. ``mean_weight`` is the sum of the weights, on average.
+    costs or fees. ``mean_weight`` is the sum of the weights, on average.
     """
 
     constant: tuple[Values, Values]
@@ -62,12 +63,15 @@ class Lead(NamedTuple):
     mean_weight: Values
 
     @classmethod
-    def of(cls, weights: Floats, excess: Floats, risk_free: Floats) -> Lead:
-        """An asset's mean weight is taken over, and held in, the periods in which it exists."""
+    def of(cls, weights: Floats, excess: Floats, risk_free: Floats, made: Floats | None) -> Lead:
+        """An asset's mean weight is taken over, and held in, the periods in which it exists.
+
+        ``made`` is each asset's part of the excess return, where weights were not held throughout.
+        """
         exists = ~np.isnan(excess)
         excess, held = np.where(exists, excess, 0.0), weights.sum(axis=-2)
         constant = (held / np.maximum(exists.sum(axis=0), 1)) @ excess.T
-        costless = np.einsum("...ta,ta->...t", weights, excess)
+        costless = np.einsum("...ta,ta->...t", weights, excess) if made is None else made.sum(-1)
         moments = (mean_and_variance(risk_free + earned) for earned in (constant, costless))
         return cls(next(moments), next(moments), held.sum(axis=-1) / len(excess))
 
@@ -123,6 +127,8 @@ class Tracks:
     def switches(self) -> Values:
         """A portfolio that is forecast, and only ever scaled, counts as one asset."""
         weights, made = self.own.ledger.weights, self.record.predictions
+        if math.isnan(weights.flat[0]) and weights.ndim == 2:
+            return math.nan
         if made is not None and (mix := made.portfolio) is not None:
             scale = np.vecdot(weights, mix) / np.maximum(np.vecdot(mix, mix), 1e-300)
             if np.allclose(weights, scale[..., None] * mix):
@@ -132,7 +138,9 @@ class Tracks:
 
     @cached_property
     def lead(self) -> Lead:
-        return Lead.of(self.own.weights, self.excess, self.risk_free)
+        earned = self.own.ledger.earned
+        made = None if earned is None else earned[self.rows]
+        return Lead.of(self.own.weights, self.excess, self.risk_free, made)
 
     def cer_of(self, moments: tuple[Values, Values]) -> Values:
         """The CER of a variation of the strategy's returns; NaN if the strategy was ruined."""
@@ -169,6 +177,14 @@ class Tracks:
         years = self.periods / self.per_year
         final, growth, fall = each_row(lambda net: performance.compounded(net, years), self.own.net)
         return final, growth, fall
+
+    @property
+    def daily_drawdown(self) -> float:
+        market = self.record.market
+        daily = None if market.days is None else Daily.of(self.record.ledger, market)
+        if daily is None or math.isnan(self.own.net[0]):
+            return math.nan
+        return float(performance.drawdown(daily.wealth(self.rows)).min())
 
     @cached_property
     def downside(self) -> Downside:

@@ -14,7 +14,7 @@ from backtest.data.dataset import Dataset
 from backtest.data.derive import changed
 from backtest.engine.decisions import Decisions
 from backtest.engine.line_up import LineUp
-from backtest.engine.settings import Settings, checked_spread, cost_per_asset, scoring_risk_aversion
+from backtest.engine.settings import Settings, cost_per_asset, scoring_risk_aversion, yearly_rate
 from backtest.errors import BacktestError
 from backtest.plugins.authorship import is_plain
 from backtest.plugins.forecast import ForecastPath
@@ -64,6 +64,9 @@ class Batch:
         """Fill ``found``. Returns which variants are done, and the bets of those kept."""
         done = np.zeros(len(variants), bool)
         bets: dict[int, Floats] = {}
+        by_day = any(score.name == "max_drawdown_daily" for score in self.scores)
+        if self.line_up.days_late or (by_day and self.line_up.data.days is not None):
+            return done, bets
         rule = _rule_batch(self.strategy, self.grid, variants)
         inputs = self._inputs(self.decisions.forecasts)
         needs_rival = any(score.needs == "rival" for score in self.scores)
@@ -143,8 +146,8 @@ class Batch:
         try:
             if name == "risk_aversion":
                 return scoring_risk_aversion([self.strategy], value)
-            if name == "borrowing_spread":
-                return checked_spread(value)
+            if name != "cost":
+                return yearly_rate(name, value)
             return float(cost_per_asset(value, self.line_up.data.assets)[0])
         except BacktestError:
             return np.nan

@@ -14,9 +14,15 @@ from backtest.document.report import Report
 from backtest.document.reported import Reported
 from backtest.engine.decisions import Decisions
 from backtest.engine.line_up import LineUp
-from backtest.engine.settings import Cost, Settings, cost_per_asset, scoring_risk_aversion
+from backtest.engine.settings import (
+    Benchmark,
+    Cost,
+    Settings,
+    cost_per_asset,
+    scoring_risk_aversion,
+)
 from backtest.errors import require
-from backtest.plugins.base import Allocation, Signal, Strategy, Variance, Weights, describe
+from backtest.plugins.base import Allocation, Signal, Variance, describe
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.comparison import Comparison
@@ -44,8 +50,11 @@ def signals_by_rules(
     cost: Cost = 0.0,
     borrowing_spread: float = 0.0,
     risk_aversion: float | None = None,
-    benchmark: Strategy | Weights | None = None,
+    benchmark: Benchmark | None = None,
     against: Signal | None = None,
+    days_late: int = 0,
+    fee: float = 0.0,
+    short_cost: float = 0.0,
 ) -> SignalsByRules:
     """Join every signal with every rule, and trace each pair's CER gain.
 
@@ -58,7 +67,10 @@ def signals_by_rules(
     names = [f"{signal} + {rule}" for signal, rule in index]
     require(len(set(names)) == len(names), "Two pairs of signal and rule would share a name.")
     strategies = [Timing(by_signal[signal], by_rule[rule], variance) for signal, rule in index]
-    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    settings = Settings(
+        start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
+        short_cost,
+    )  # fmt: skip
     line_up, settings = LineUp(data, settings), settings.scoring(strategies)
     levels = {float(cost_per_asset(one, data.assets[:1])[0]) for one in costs}
     aversions = {scoring_risk_aversion([], one) for one in risk_aversions}

@@ -20,8 +20,8 @@ from backtest.scores.table import SCORES
 from backtest.sweeps.settings import Path, has_path, paths_in
 
 MOST_VARIANTS = 10_000_000
-SPAN_SETTINGS = ("start", "end", "benchmark", "against")
-LEDGER_SETTINGS = ("cost", "borrowing_spread", "risk_aversion")
+SPAN_SETTINGS = ("start", "end", "benchmark", "against", "days_late")
+LEDGER_SETTINGS = ("cost", "borrowing_spread", "short_cost", "fee", "risk_aversion")
 RUN_SETTINGS = (*SPAN_SETTINGS, *LEDGER_SETTINGS)
 
 
@@ -92,6 +92,8 @@ class Axis:
 
 
 def _label(value: Any) -> Any:
+    if isinstance(value, pd.Series) and value.name is not None:
+        return str(value.name)
     if isinstance(value, list | np.ndarray):
         value = tuple(value.tolist() if isinstance(value, np.ndarray) else value)
     plain = (str, int, float, np.generic, pd.Period, type(None))

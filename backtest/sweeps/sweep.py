@@ -12,9 +12,9 @@ import pandas as pd
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.document.report import report_format
-from backtest.engine.settings import Cost, Settings
+from backtest.engine.settings import Benchmark, Cost, Settings
 from backtest.files import require_writable
-from backtest.plugins.base import Signal, Strategy, Weights
+from backtest.plugins.base import Signal, Strategy
 from backtest.sweeps.finished import Folder, Metrics, Sweep
 from backtest.sweeps.report import sweep_report, write_report
 from backtest.sweeps.variants import Variants
@@ -36,8 +36,11 @@ def sweep(
     cost: Cost = 0.0,
     borrowing_spread: float = 0.0,
     risk_aversion: float | None = None,
-    benchmark: Strategy | Weights | None = None,
+    benchmark: Benchmark | None = None,
     against: Signal | None = None,
+    days_late: int = 0,
+    fee: float = 0.0,
+    short_cost: float = 0.0,
 ) -> pd.DataFrame:
     """Backtest every combination of the ``grid``'s values, on the same months.
 
@@ -50,7 +53,10 @@ def sweep(
     names a file that says whether the best variant survives having been picked; ``rank_by`` is
     "cer" or "sharpe".
     """
-    settings = Settings(start, end, cost, borrowing_spread, risk_aversion, benchmark, against)
+    settings = Settings(
+        start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
+        short_cost,
+    )  # fmt: skip
     if report is not None:
         report_format(report)
         require_writable(report)

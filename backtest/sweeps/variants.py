@@ -69,7 +69,7 @@ class Variants:
         return None
 
     def first_rows(self) -> list[int]:
-        """The first row common to all, for each combination of start, end, benchmark and rival."""
+        """The first row common to all, for each combination of the keys that set the span."""
         stretch, firsts = self.grid.stretch(Level.SPAN), []
         for variant in range(0, self.grid.size, stretch):
             line_up = LineUp(self.data, self.run_settings(variant))

@@ -61,7 +61,7 @@ def test_such_a_rule_still_has_a_gain_over_the_mean():
     assert slow.summary()["cer_gain"] == pytest.approx(plain.summary()["cer_gain"])
 
 
-@pytest.mark.parametrize("benchmark", ["a", DATA.returns, Regression("x1"), [0.6, 0.4]])
+@pytest.mark.parametrize("benchmark", [DATA.returns.to_frame(), Regression("x1"), [0.6, 0.4]])
 def test_a_bad_benchmark_is_named_in_a_short_message(benchmark):
     with pytest.raises(SettingsError, match="benchmark takes weights") as error:
         backtest.run(TIMED, DATA, benchmark=benchmark)

@@ -1,0 +1,7 @@
+"""From weights to returns: drift, turnover, costs, fees, leverage, late trading and ruin."""
+
+from backtest.ledger.book import Ledger, no_return_error
+from backtest.ledger.market import Market
+from backtest.ledger.prompt import drift, settle
+
+__all__ = ["Ledger", "Market", "drift", "no_return_error", "settle"]
