@@ -116,7 +116,7 @@ def real(result: Run) -> list[Table]:
         "Growth a year": growth(nominal),
         "Real growth a year": growth(found),
         "Real wealth from 1": (1 + found).prod(min_count=1),
-        f"Worst real {figures.drawdown_title(result).lower()}": (
+        f"Worst real {figures.period_end_title(result).lower()}": (
             wealth / wealth.cummax().clip(lower=1) - 1
         ).min(),
     }

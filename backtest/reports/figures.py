@@ -14,6 +14,7 @@ from backtest.document import style
 from backtest.document.parts import Chart
 from backtest.document.style import BLUE, GREY
 from backtest.ledger import Ledger
+from backtest.ledger.daily import Daily
 from backtest.reports import holdings
 from backtest.reports.labels import RECESSION_NAMES
 from backtest.scores import over_time
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_LINES = 7
+Line = tuple[Floats, Floats]
 
 
 def overview(result: Run) -> Figure:
@@ -43,7 +45,7 @@ def overview(result: Run) -> Figure:
 
 
 def wealth(result: Run, axes: Axes) -> None:
-    _beside_benchmark(result, axes, performance.wealth)
+    _beside_benchmark(result, axes, _growth)
     style.log_axis(axes)
     _finish(result, axes, "Wealth from 1")
 
@@ -55,29 +57,44 @@ def drawdown(result: Run, axes: Axes) -> None:
 
 
 def drawdown_title(result: Run) -> str:
+    return period_end_title(result) if result.record.market.days is None else "Drawdown by day"
+
+
+def period_end_title(result: Run) -> str:
     return f"{'Month' if result.record.market.calendar.months == 1 else 'Period'}-end drawdown"
 
 
-def _below_peak(net: Floats) -> Floats:
-    return performance.drawdown(performance.wealth(net))
+def _growth(result: Run, ledger: Ledger) -> Line:
+    return style.years(result.index), performance.wealth(ledger.net)
+
+
+def _below_peak(result: Run, ledger: Ledger) -> Line:
+    """By day, if the ledger can be followed by day."""
+    market = result.record.market
+    time, value = _growth(result, ledger)
+    if market.days is not None and (daily := Daily.of(ledger, market)) is not None:
+        time, value = 1970 + (market.days.dates.astype(float) + 1) / 365.25, daily.wealth()
+    return time, performance.drawdown(value)
 
 
 def rolling(result: Run, returns: pd.DataFrame, axes: Axes) -> None:
     own, benchmark = returns.reindex(result.index).to_numpy().T
-    _two_lines(result, axes, own, benchmark)
+    time = style.years(result.index)
+    _two_lines(result, axes, (time, own), (time, benchmark))
     axes.axhline(0, color=GREY, lw=0.5)
     style.percent_axis(axes)
     _finish(result, axes, "Return a year")
 
 
 def _beside_benchmark(result: Run, axes: Axes, curve: Any) -> None:
-    _two_lines(result, axes, curve(result.record.ledger.net), curve(result.record.benchmark.net))
+    record = result.record
+    _two_lines(result, axes, curve(result, record.ledger), curve(result, record.benchmark))
 
 
-def _two_lines(result: Run, axes: Axes, own: Floats, benchmark: Floats) -> None:
-    time, label = style.years(result.index), _capital(result.record.setup.benchmark)
-    axes.plot(time, own, color=BLUE, label="Strategy", zorder=3)
-    axes.plot(time, benchmark, color=GREY, ls="-", lw=0.8, label=label)
+def _two_lines(result: Run, axes: Axes, own: Line, benchmark: Line) -> None:
+    label = _capital(result.record.setup.benchmark)
+    axes.plot(*own, color=BLUE, label="Strategy", zorder=3)
+    axes.plot(*benchmark, color=GREY, ls="-", lw=0.8, label=label)
 
 
 def weights(result: Run, axes: Axes) -> None:
@@ -159,7 +176,7 @@ def gain_against_cost(result: Run, axes: Axes) -> None:
 
 
 def wealth_lines(results: Mapping[str, Run], axes: Axes) -> None:
-    _lines(results, axes, performance.wealth, "Wealth from 1")
+    _lines(results, axes, _growth, "Wealth from 1")
     style.log_axis(axes)
 
 
@@ -170,12 +187,11 @@ def drawdown_lines(results: Mapping[str, Run], axes: Axes) -> None:
 
 def _lines(results: Mapping[str, Run], axes: Axes, curve: Any, quantity: str) -> None:
     first = next(iter(results.values()))
-    time, benchmark = style.years(first.index), first.record.benchmark.net
     for name, result, look in _with_looks(results):
-        axes.plot(time, curve(result.record.ledger.net), label=name, lw=1.1, **look)
+        axes.plot(*curve(result, result.record.ledger), label=name, lw=1.1, **look)
     label = _capital(first.record.setup.benchmark)
     broad: Any = {"color": GREY, "alpha": 0.5, "ls": "-", "lw": 3, "zorder": 1}
-    axes.plot(time, curve(benchmark), label=label, **broad)
+    axes.plot(*curve(first, first.record.benchmark), label=label, **broad)
     _finish(first, axes, quantity)
 
 

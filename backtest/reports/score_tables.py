@@ -16,7 +16,7 @@ LEAD_SCORES = ("cer_from_exposure", "cer_from_timing", "cer_from_costs", "timing
 RIVAL_SCORES = ("r2_oos", "r2_oos_own_sample", "forecast_p", "cer_gain", "break_even_cost_cer")
 RISK_SCORES = (
     "growth", "wealth", "volatility", "sortino", "expected_shortfall", "max_drawdown",
-    "time_under_water",
+    "max_drawdown_daily", "time_under_water",
 )  # fmt: skip
 RISK_TITLE = "Growth and risk"
 RISK_NOTE = "Expected shortfall is the mean return of the worst 5% of periods."
@@ -47,8 +47,24 @@ def terms(*runs: Run) -> str:
     benchmarks = dict.fromkeys(run.record.setup.benchmark for run in runs)
     return (
         f"Benchmark: {' or '.join(benchmarks)}. One-way cost: {cost_text(runs[0])}. "
-        f"Risk aversion: {runs[0].record.setup.risk_aversion:g}."
+        + "".join(f"{name}: {value}. " for name, value in further_terms(runs[0]).items())
+        + f"Risk aversion: {runs[0].record.setup.risk_aversion:g}."
     )
+
+
+def further_terms(run: Run) -> dict[str, str]:
+    """Those that most runs leave at zero."""
+    market = run.record.market
+    found = {
+        "Trades": market.days_late and days_text(market.days_late),
+        "Fee": market.fee and f"{market.fee:.2%} a year, which the benchmark does not pay",
+        "Cost of shorting": market.short_cost and f"{market.short_cost:.2%} a year",
+    }
+    return {name: str(text) for name, text in found.items() if text}
+
+
+def days_text(days_late: int) -> str:
+    return f"{days_late} day{'s' * (days_late > 1)} late" if days_late else "at the close"
 
 
 def cost_text(run: Run) -> str:

@@ -21,6 +21,7 @@ from backtest.reports import (
     luck,
     sources,
     timing_measures,
+    trading_days,
     verdict,
 )
 from backtest.reports import score_tables as tables
@@ -46,7 +47,8 @@ def headline(result: Run) -> Report:
 
 def brief_report(result: Run, factors: Factors | None = None) -> Report:
     """Every score, and the position to hold now."""
-    return _report(result, [*_numbers(result), *sources.factor_sections(result, factors)])
+    further = [*trading_days.sections(result), *sources.factor_sections(result, factors)]
+    return _report(result, [*_numbers(result), *further])
 
 
 def result_report(result: Run, factors: Factors | None = None) -> Report:
@@ -56,7 +58,7 @@ def result_report(result: Run, factors: Factors | None = None) -> Report:
     tests = filter(None, [section(result) for section in (*judges, *ADDED_SECTIONS)])
     appendix = [*_fallbacks(result), settings_section(result)]
     record = [_earned(result), committee.falls(result), _held(result), *explained]
-    evidence = [*_pictures(result), *tests, *_periods(result)]
+    evidence = [*trading_days.sections(result), *_pictures(result), *tests, *_periods(result)]
     return _report(result, [*_numbers(result), *record, *evidence, *appendix])
 
 
@@ -196,6 +198,7 @@ def settings_table(result: Run, more: Mapping[str, str]) -> Table:
         "Rival forecast": setup.rival or "the historical mean",
         "One-way cost": tables.cost_text(result),
         "Borrowing spread": f"{market.borrowing_spread:.2%} a year",
+        **tables.further_terms(result),
         "Risk aversion of the CER": f"{setup.risk_aversion:g}",
         "Data": f"{setup.data_source or 'supplied by the user'}; {setup.data_span}",
         "Data hash": setup.data_hash,

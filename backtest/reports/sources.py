@@ -27,13 +27,15 @@ def asset_tables(result: Run) -> list[Table]:
         return []
     weights = found[list(_WEIGHTS)].rename(columns=_WEIGHTS)
     total = result.record.ledger.weights.sum(axis=1)
-    together = [*weights.iloc[:, :2].sum(), total.min(), total.max()]
+    together = [*weights.iloc[:, :2].sum(min_count=1), total.min(), total.max()]
     weights = pd.concat([weights, pd.DataFrame([together], ["All assets"], weights.columns)])
+    weights = weights.dropna(axis=1, how="all")
 
     parts = found[["excess_return", "cer_from_exposure", "cer_from_timing", "timing_t"]].copy()
     parts[_ADJUSTED] = (found["timing_p"] * found["timing_p"].count()).clip(upper=1)
     saved = whole["cer_from_exposure"] - parts["cer_from_exposure"].sum()
-    rows = {"Benchmark's costs": {"cer_from_exposure": saved}} if abs(saved) > _ROUNDING else {}
+    rest = "Benchmark's costs" if result.record.benchmark.has_weights else "Less the benchmark"
+    rows = {rest: {"cer_from_exposure": saved}} if abs(saved) > _ROUNDING else {}
     rows["All assets"] = {
         "excess_return": parts["excess_return"].sum(),
         **{name: whole[name] for name in ("cer_from_exposure", "cer_from_timing", "timing_t")},

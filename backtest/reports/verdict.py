@@ -85,7 +85,10 @@ def picked_from(runs: Mapping[str, Run]) -> dict[str, Picked]:
 
 
 def costs(run: Run) -> str:
-    return "after costs" if run.record.market.cost.any() else "before any trading costs"
+    market = run.record.market
+    if market.cost.any():
+        return "after costs and fees" if market.fee else "after costs"
+    return "after fees but before any trading costs" if market.fee else "before any trading costs"
 
 
 def p_text(p_value: float) -> str:
@@ -112,6 +115,8 @@ def _lead(run: Run, tracks: Tracks) -> str:
         f"{track.weights.sum(axis=1).mean():z.0%}" for track in (tracks.own, tracks.benchmark)
     )
     held = "it held {} on average, and the benchmark {}".format(*weights)
+    if not run.record.benchmark.has_weights:
+        held = f"its mean weights, held constant, against {benchmark}"
     if max(abs(timing), abs(paid)) < _TIE:
         return text if abs(lead) < _TIE else f"{text} All of that came from exposure: {held}."
     parts = [f"{_yearly(exposure)} came from exposure ({held})", f"{_yearly(timing)} from timing"]

@@ -10,16 +10,23 @@ import numpy as np
 import pandas as pd
 
 from backtest.arrays import Floats
+from backtest.ledger import Ledger
 from backtest.scores.record import Record
 from backtest.scores.tracks import Tracks
 from backtest.statistics.timing_test import TimingTest
+
+
+def _earned(ledger: Ledger, excess: Floats) -> Floats:
+    """Each asset's part of the excess return. A benchmark that is only a series has none."""
+    return np.nan_to_num(ledger.weights) * excess if ledger.earned is None else ledger.earned
 
 
 def by_asset(record: Record) -> pd.DataFrame:
     run = Tracks(record)
     weights, theirs, exists = run.own.weights, run.benchmark.weights, ~np.isnan(run.excess)
     excess, periods = np.where(exists, run.excess, 0.0), np.maximum(exists.sum(axis=0), 1)
-    earned, constant = weights * excess, weights.sum(axis=0) / periods * excess
+    earned, passive = _earned(record.ledger, excess), _earned(record.benchmark, excess)
+    constant = weights.sum(axis=0) / periods * excess
     with_constant = run.risk_free + constant.sum(axis=1)
 
     def cer_gain(parts: Floats, other: Floats) -> Floats:
@@ -35,7 +42,7 @@ def by_asset(record: Record) -> pd.DataFrame:
             "lowest_weight": weights.min(axis=0),
             "highest_weight": weights.max(axis=0),
             "excess_return": run.per_year * earned.mean(axis=0),
-            "cer_from_exposure": cer_gain(constant - theirs * excess, run.benchmark.net),
+            "cer_from_exposure": cer_gain(constant - passive, run.benchmark.net),
             "cer_from_timing": cer_gain(earned - constant, run.risk_free + earned.sum(axis=1)),
             "timing_t": [test.t for test in tests],
             "timing_p": [test.p for test in tests],

@@ -1,0 +1,88 @@
+"""What the day on which a strategy decides, and that on which it trades, do to its result."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from backtest.document import style
+from backtest.document.parts import Chart, Section
+from backtest.reports.score_tables import days_text, terms
+from backtest.reports.table import Table
+from backtest.scores.record import DayEffects
+from backtest.scores.run import Run
+
+TITLE = "Does the day matter?"
+RANGE_NOTE = (
+    "Each column is ranked on its own. Each closing day has its own months, over which the "
+    "benchmark is measured too."
+)
+
+
+def sections(result: Run) -> list[Section]:
+    """Nothing for data without days."""
+    effects = result.record.day_effects()
+    if effects is None:
+        return []
+    own, late = result.summary()[list(DayEffects.SCORES)], result.record.market.days_late
+    rows = {f"As run: {days_text(late)}": own}
+    said, closing = [], by_closing_day(effects.closing)
+    if effects.later is not None:
+        rows[f"Traded {days_text(late + 1)}"] = pd.Series(effects.later)
+        said.append(
+            f"Trading one day later takes growth from {own['growth']:.2%} a year to "
+            f"{effects.later['growth']:.2%}."
+        )
+    charts = []
+    if len(closing) > 1:
+        rows |= extremes(closing)
+        said.append(spread(closing))
+        charts.append(chart(closing))
+    if effects.why_not:
+        said.append(f"Not every variation could be run on these months: {effects.why_not}")
+    note = f"{RANGE_NOTE if charts else ''} {terms(result)}".strip()
+    table = Table("The day of the decision and of the trade", pd.DataFrame(rows).T, note=note)
+    return [Section(TITLE, [" ".join(said), table, *charts])]
+
+
+def by_closing_day(scores: Sequence[Mapping[str, float] | None]) -> pd.DataFrame:
+    found = {days: dict(one) for days, one in enumerate(scores) if one is not None}
+    return pd.DataFrame.from_dict(found, orient="index").rename_axis("days_early")
+
+
+def extremes(closing: pd.DataFrame) -> dict[str, pd.Series[float]]:
+    label = f"of {len(closing)} closing days"
+    return {
+        f"Lowest {label}": closing.min(),
+        f"Median {label}": closing.median(),
+        f"Highest {label}": closing.max(),
+    }
+
+
+def spread(closing: pd.DataFrame) -> str:
+    growth, lead = closing["growth"], closing["cer_vs_benchmark"]
+    return (
+        f"Depending on which of {len(closing)} trading days ends the month, growth is "
+        f"{growth.min():.2%} to {growth.max():.2%} a year, a gap of "
+        f"{100 * (growth.max() - growth.min()):.2f} points. The strategy beats its benchmark in "
+        f"certainty-equivalent return on {int((lead > 0).sum())} of them."
+    )
+
+
+def chart(closing: pd.DataFrame, tranches: float | None = None) -> Chart:
+    note = "The rule is the same at every point. Only the day on which its month ends differs."
+    draw = partial(_draw, closing["growth"], tranches)
+    return Chart("Growth a year, by closing day", draw, note=note, height=2.6)
+
+
+def _draw(growth: pd.Series[float], tranches: float | None, axes: Any) -> None:
+    axes.plot(growth.index, growth, "o", color=style.BLUE, markersize=4, label="One closing day")
+    level, label = (growth.median(), "Median") if tranches is None else (tranches, "Equal tranches")
+    axes.axhline(level, color=style.GREY, lw=0.8, label=label)
+    axes.set(xlabel="Trading days before the month's last", xticks=np.arange(0, 21, 2))
+    style.percent_axis(axes)
+    style.legend(axes)
