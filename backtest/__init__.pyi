@@ -3,6 +3,7 @@ from . import extending as extending
 from . import insample as insample
 from .checks.audit import audit as audit
 from .checks.contract import check_plugin as check_plugin
+from .closing.days import closing_days as closing_days
 from .data.dataset import Dataset as Dataset
 from .data.predictors import Predictors as Predictors
 from .data.screen import screen as screen

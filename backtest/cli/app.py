@@ -10,6 +10,7 @@ import typer
 
 from backtest.cli import (
     audit,
+    closing_days,
     compare,
     data,
     demo,
@@ -39,6 +40,7 @@ for command in (
     sweep.sweep,
     audit.audit,
     hindsight.hindsight,
+    closing_days.closing_days,
     referee.referee,
     paper.paper,
     suite.suite,

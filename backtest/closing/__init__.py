@@ -1,0 +1,1 @@
+"""One strategy on every closing day of the month."""
