@@ -71,6 +71,7 @@ from backtest.plugins.baselines import ConstantWeights as ConstantWeights
 from backtest.plugins.baselines import HistoricalMean as HistoricalMean
 from backtest.plugins.baselines import frozen_weights as frozen_weights
 from backtest.plugins.baselines import thawed_weights as thawed_weights
+from backtest.plugins.closed import closed_by as closed_by
 from backtest.plugins.forecast import ForecastPath as ForecastPath
 from backtest.plugins.forecast import ready_part as ready_part
 from backtest.plugins.forecast import rows_until_ready as rows_until_ready

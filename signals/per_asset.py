@@ -17,6 +17,7 @@ from backtest.extending import (
     forecasts_of,
     frozen,
     is_built_in,
+    listing,
     require,
     unknown_name,
 )
@@ -97,8 +98,7 @@ class _View:
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         if self._own is None:
-            returns = history.returns.reshape(-1, len(history.assets))
-            self.start = int(np.isnan(returns[:, history.assets.index(self.asset)]).sum())
+            self.start = int(listing(history)[0][history.assets.index(self.asset)])
             if self.start == len(history):
                 return ForecastPath(len(history) + 1, np.empty(0))
             self._own = OneAsset(history, self.asset, self.start)

@@ -67,7 +67,8 @@ class Engine:
     ) -> None:
         self.panel, self.days_late, self.opens = panel, days_late, 0
         self.complete = History.of(panel)
-        self._paths, self._cuts = paths, cuts
+        # The sale of an asset that closes changes what is held, which a whole path cannot see.
+        self._paths, self._cuts = paths and not panel.closed, cuts
         self._known: dict[Hashable, Any] = {}
 
     def decide(self, strategy: Strategy, first: int) -> Decisions:

@@ -24,6 +24,7 @@ from backtest.engine.endings import (
     first_ending,
     last_forecasts,
     missing_at,
+    out_of_date,
 )
 from backtest.engine.rival import Rival
 from backtest.engine.settings import (
@@ -222,7 +223,8 @@ class LineUp:
         upcoming, ended = _upcoming(decisions, lacking), cautions_on(data.panel, read, stop)
         if self.ending is not None:
             ended.insert(0, self.ending.cut_short(data.panel))
-            upcoming = f"{self.ending.fact(data.panel)}, so the last position is out of date."
+        if stale := out_of_date(data, stop, self.ending):
+            upcoming = stale
         elif (last := last_forecasts(data.panel, strategy)) and last.stop == stop:
             upcoming = f"{last.fact(data.panel)}."
         if ended:

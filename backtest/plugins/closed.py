@@ -20,7 +20,8 @@ def without_closed(weights: Floats, history: History, first: int) -> Floats:
     """Rows of weights from ``first`` on, with what they put in a closed asset left in bills."""
     if not history._closed:
         return weights
-    return np.where(closed_by(history, first)[: len(weights)], 0.0, weights)
+    answered = ~np.isnan(weights).all(axis=1, keepdims=True)
+    return np.where(closed_by(history, first)[: len(weights)] & answered, 0.0, weights)
 
 
 def risks_without_closed(covariances: Floats, history: History, first: int) -> Floats:

@@ -19,6 +19,7 @@ from backtest.fingerprint import is_our_module
 from backtest.plugins.answers import ask_signal, ask_variance
 from backtest.plugins.authorship import PLAIN_SETTINGS, parts_of, users_methods
 from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance, Weights
+from backtest.plugins.closed import risks_without_closed
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
 from backtest.plugins.presets import takes_presets
@@ -171,7 +172,7 @@ def covariances_of(estimator: Variance, history: History, first: int) -> Floats:
     If the estimator offers no path then neither does its owner, so ``first`` is the last row.
     """
     if isinstance(estimator, PathVariance) and offers_path(estimator):
-        estimates = estimator.variance_path(history, first)
+        estimates = risks_without_closed(estimator.variance_path(history, first), history, first)
     else:
         estimates = np.asarray(ask_variance(estimator, history))
     count = len(history.assets)

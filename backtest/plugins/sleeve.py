@@ -11,6 +11,7 @@ from backtest.arrays import Floats
 from backtest.errors import PluginError
 from backtest.plugins.answers import blame, checked_weights
 from backtest.plugins.base import Strategy
+from backtest.plugins.closed import without_closed
 from backtest.plugins.history import History
 from backtest.plugins.paths import PathStrategy, offers_path
 
@@ -49,7 +50,7 @@ class Sleeve:
         owners = history._chosen, history._states
         history._chosen, history._states = np.nan_to_num(self._chosen), self._states
         try:
-            path = weights_of(strategy, history, first)
+            path = without_closed(weights_of(strategy, history, first), history, first)
         finally:
             history._chosen, history._states = owners
         self.before, self._chosen = self._chosen, path[-1].copy()

@@ -195,6 +195,11 @@ class MPP(PathSignal):
 
 def _starts(history: History, pairs: Pairs) -> Ints:
     """The row of each asset's first return, or zero if the first complete pair has the asset."""
+    if history.closed:
+        raise DataError(
+            f"The portfolio needs assets that go on trading, but these close: "
+            f"{listed(list(history.closed))}. Leave them out, or end the run before."
+        )
     returns = history.returns.reshape(len(history), len(history.assets))
     if not np.isnan(returns[1:2]).any():
         return np.zeros(returns.shape[1], np.int64)

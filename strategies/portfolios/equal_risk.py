@@ -14,11 +14,12 @@ from backtest.extending import (
     Floats,
     PathStrategy,
     blame,
+    closed_by,
     covariances_of,
     frozen,
     require_plugin,
 )
-from strategies.portfolios.universe import checked_names, named, seasoned, trailing
+from strategies.portfolios.universe import checked_names, named, seasoned
 
 _LEAST_MONTHS = 12
 _LEAST_VARIANCE = 1e-20
@@ -53,7 +54,7 @@ class EqualRisk(PathStrategy):
         covariances = covariances_of(self.variance, history, first)
         variances = covariances.diagonal(axis1=1, axis2=2)
         begun = chosen & seasoned(history, first, self.periods_needed(history, int(chosen.sum())))
-        trading = ~np.isnan(trailing(history.returns, first, 1)[:, :, 0])
+        trading = ~closed_by(history, first)
         members = begun & trading & ~np.isnan(variances)
         for step, asset in np.argwhere(members & (variances < _LEAST_VARIANCE))[:1]:
             problem = f"{history.assets[asset]!r} has no risk. Name the others in assets."

@@ -8,7 +8,15 @@ from dataclasses import KW_ONLY
 import numpy as np
 
 from backtest import History
-from backtest.extending import Floats, PathStrategy, frozen, require, require_choice, require_count
+from backtest.extending import (
+    Floats,
+    PathStrategy,
+    closed_by,
+    frozen,
+    require,
+    require_choice,
+    require_count,
+)
 from strategies.portfolios.universe import checked_names, named, periods_of, seasoned, trailing
 
 
@@ -43,12 +51,13 @@ class Rotation(PathStrategy):
         if periods > len(history):
             return np.full((len(history) + 1 - first, len(safe)), np.nan)
         recent = trailing(history.returns, first, periods)
-        growth = np.where(ranked, (1 + recent).prod(axis=2), np.nan)
+        trading = ~closed_by(history, first) & ~np.isnan(recent[:, :, 0])
+        growth = np.where(ranked & trading, (1 + recent).prod(axis=2), np.nan)
         places = np.argsort(-growth, axis=1, kind="stable").argsort(axis=1)
         bills = (1 + trailing(history.risk_free, first, periods)).prod(axis=2)
         held = (places < self.top) & (growth > (bills if self.absolute else -np.inf))
         spare = self.top - held.sum(axis=1, keepdims=True)
-        weights = (held + spare * (safe & ~np.isnan(recent[:, :, 0]))) / self.top
+        weights = (held + spare * (safe & trading)) / self.top
         ready = seasoned(history, first, periods)[:, ranked].sum(axis=1) >= self.top
         ready &= seasoned(history, first, 1)[:, safe].all(axis=1)
         return np.where(ready[:, None], weights, np.nan)

@@ -12,6 +12,7 @@ from backtest.extending import (
     Floats,
     PathStrategy,
     checked_weights,
+    closed_by,
     frozen,
     frozen_weights,
     require_count,
@@ -45,6 +46,7 @@ class TrendFollowing(PathStrategy):
         with np.errstate(divide="ignore"):
             earlier = 1 / np.cumprod(1 + trailing(history.returns, first, steps), axis=2)
         average, begun = earlier.mean(axis=2), seasoned(history, first, steps)
+        average[closed_by(history, first)] = np.nan
         if self.mix is None:
             shares = 1 / np.isfinite(average).sum(axis=1, keepdims=True).clip(1)
             ready = begun.any(axis=1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,10 @@ class Tactical(PathAllocation):
         assert forecasts.variance is not None
         assets = assets_seen(forecasts, history)
         policy, limits = history.state((self, assets), lambda: self._tilt_limits(assets))
+        for asset in set(history.closed).intersection(compress(assets, policy)):
+            raise SettingsError(
+                f"its policy holds {asset!r}, which has closed. Leave it out, or end earlier."
+            )
         count, rows = len(assets), len(forecasts)
         gains = np.ascontiguousarray(forecasts.mean / self.risk_aversion).reshape(rows, count)
         risks = np.ascontiguousarray(forecasts.variance).reshape(rows, count, count)

@@ -64,6 +64,18 @@ def test_a_reader_s_remarks_are_cautions(tmp_path):
     assert dividends.startswith("Nothing shows that dividends are included in Close")
 
 
+def test_a_short_bill_leaves_no_position_for_now(tmp_path):
+    data = read_days(tmp_path, daily_prices(), risk_free=pd.Series(0.001, MONTHS[:50]))
+    for one in (data, data.resample(3), data.closing(days_early=2)):
+        result = backtest.run(BuyAndHold(), one)
+        for ask in (lambda own: own.next, lambda own: own.trades(1000)):
+            with pytest.raises(
+                backtest.BacktestError, match="2004-12, but the bill ends in 2004-02"
+            ):
+                ask(result)
+    assert str(backtest.run(BuyAndHold(), data, end="2003-06").next.date) == "2003-07"
+
+
 def test_the_sp500_is_no_total_return(published_files):
     data = datasets.read_dataset("sp500", kind="prices", daily=True, risk_free=0)
     assert "no dividends" in backtest.run(BuyAndHold(), data).record.setup.cautions[0]

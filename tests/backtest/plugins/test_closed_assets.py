@@ -8,7 +8,7 @@ import backtest
 import strategies
 from backtest import DataError, Dataset, Timing
 from backtest.engine.histories import histories
-from signals import HistoricalMean
+from signals import MPP, HistoricalMean, PerAsset
 from tests.support.days import daily_prices, read_days
 from tests.support.markets import simulated
 
@@ -44,6 +44,12 @@ class AllInC(backtest.Strategy):
         (strategies.BuyAndHold(), None),
         (strategies.MinimumVariance(), 1.0),
         (strategies.RiskParity(), 1.0),
+        (strategies.MinimumVariance(variance=strategies.EWMAVariance()), 1.0),
+        (strategies.Rotation(absolute=False), 1.0),
+        (strategies.RebalanceEvery(strategies.EqualWeight(), months=12), None),
+        (Timing(HistoricalMean(), strategies.ChangeLimit(strategies.MeanVariance())), None),
+        (strategies.Blend([strategies.BuyAndHold(), AllInC()]), None),
+        (Timing(PerAsset({}, default=HistoricalMean()), strategies.MeanVariance()), None),
         (Timing(HistoricalMean(), strategies.MeanVariance()), None),
     ],
     ids=str,
@@ -55,6 +61,27 @@ def test_nothing_holds_it_afterwards(data, strategy, invested):
     if invested is not None:
         assert_allclose(weights[1:].sum(axis=1), invested)
     backtest.check_plugin(strategy, data, start=data.calendar.period(LAST - 1), cuts=22)
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        Timing(HistoricalMean(), strategies.Tactical([0.3] * 3)),
+        Timing(MPP("x1", window=60), strategies.MeanVariance()),
+    ],
+    ids=["Tactical", "MPP"],
+)
+def test_what_cannot_do_without_it_says_so(data, strategy):
+    data = data.join(simulated(100, 3).predictors, lags=0)
+    with pytest.raises(backtest.BacktestError, match=r"'C', which has closed|these close: C"):
+        backtest.run(strategy, data, start=data.calendar.period(LAST))
+
+
+def test_a_recent_end_may_be_a_stale_file(data):
+    assert backtest.run(AllInC(), data).next.weights.sum() == 0
+    recent = backtest.run(AllInC(), data.between(None, "2006-10"))
+    with pytest.raises(backtest.BacktestError, match=r"to 2006-10, but 'C'.*after 2006-08"):
+        _ = recent.next
 
 
 def test_the_sale_is_charged_and_the_benchmark_moves_on(data):
@@ -82,3 +109,12 @@ def test_a_file_that_lacks_only_the_last_month_is_ragged(tmp_path):
     prices.loc["2004-12":, "C"] = np.nan
     with pytest.raises(DataError, match=r"'C' has no return in 2004-12.*end='2004-11'"):
         read_days(tmp_path, prices)
+
+
+def test_a_late_trade_cannot_keep_it(tmp_path):
+    prices = daily_prices()
+    prices.loc["2003-02-06":, "C"] = np.nan
+    result = backtest.run(AllInC(), read_days(tmp_path, prices), start="2003-01", days_late=2)
+    grown = prices.C["2003-02-05"] / prices.C["2002-12-31"]
+    assert (1 + result.returns[:"2003-02"]).prod() == pytest.approx(grown)
+    assert_allclose(result.returns["2003-04":], 0.002)

@@ -89,8 +89,8 @@ def test_an_asset_that_stops_is_dropped_once_that_is_known(strategy):
     others = Dataset(DATA.returns[["a", "b", "c"]], DATA.risk_free)
     without = strategy.weight_path(backtest.History.of(others.panel), 1)
     np.testing.assert_allclose(found[:79], whole[:79], atol=1e-12)
-    np.testing.assert_allclose(found[80:, :3], without[80:], atol=1e-12)
-    assert not found[80:, 3].any()
+    np.testing.assert_allclose(found[79:, :3], without[79:], atol=1e-12)
+    assert not found[79:, 3].any()
 
 
 @pytest.mark.parametrize("kind", [Rotation, InverseVolatility, RiskParity])
