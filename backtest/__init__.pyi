@@ -28,6 +28,7 @@ from .inference.selection import confidence_set as confidence_set
 from .inference.selection import spa as spa
 from .inference.stability import any_start_test as any_start_test
 from .inference.stability import fluctuation_test as fluctuation_test
+from .orders.routine import monthly_orders as monthly_orders
 from .plugins.base import Allocation as Allocation
 from .plugins.base import Signal as Signal
 from .plugins.base import Strategy as Strategy

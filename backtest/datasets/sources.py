@@ -199,6 +199,13 @@ SOURCES = {
             "https://finance.yahoo.com (^GSPC)",
             pattern=r"\^gspc",
         ),
+        Source(
+            "tactical-funds",
+            "Yahoo Finance: funds' daily adjusted closes, a column for each ticker",
+            "etf_adjusted_close_daily.csv",
+            "https://finance.yahoo.com (Adj Close of SPY, EFA, IEF, VNQ, DBC and BIL, side by "
+            "side after the date and headed by their tickers)",
+        ),
         french_source("F-F_Research_Data_Factors"),
         french_source("F-F_Research_Data_Factors_daily"),
         french_source("F-F_Momentum_Factor"),

@@ -1,0 +1,83 @@
+"""``backtest orders``."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from backtest.cli.forecasts import ForecastFlags
+from backtest.cli.options import (
+    PLUGIN_HELP,
+    DataFlags,
+    OutputFlags,
+    RuleFlag,
+    SignalFlag,
+    with_flags,
+)
+from backtest.errors import DataError, require
+
+_JOURNAL = Path("orders-journal.json")
+
+
+@with_flags
+def orders(
+    strategy: Annotated[str | None, Argument(help=PLUGIN_HELP)] = None,
+    signal: SignalFlag = None,
+    rule: RuleFlag = None,
+    *,
+    holdings: Annotated[
+        Path, Option(metavar="FILE", help="Each ticker with its shares or value, and the cash.")
+    ],
+    prices: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Unadjusted closes, if the data have no column Close."),
+    ] = None,
+    fractional: Annotated[bool, Option("--fractional", help="Trade parts of shares.")] = False,
+    opening: Annotated[
+        bool, Option("--opening", help="Take the backtest's own position, whatever is held.")
+    ] = False,
+    journal: Annotated[
+        Path | None, Option(metavar="FILE", help=f"Where decisions are kept. Default: {_JOURNAL}.")
+    ] = None,
+    no_journal: Annotated[
+        bool, Option("--no-journal", help="A trial: neither read nor write a journal.")
+    ] = False,
+    redo: Annotated[
+        bool, Option("--redo", help="Decide this month again, on other holdings.")
+    ] = False,
+    today: Annotated[
+        str | None, Option(metavar="DAY", help="The orders' date. Default: the clock's.")
+    ] = None,
+    start: Annotated[
+        str | None, Option(metavar="MONTH", help="The backtest's first month, as 2008-01.")
+    ] = None,
+    cost: Annotated[float, Option(help="One-way trading cost, which is left in cash.")] = 0.0,
+    made: ForecastFlags,
+    data: DataFlags,
+    output: OutputFlags,
+) -> None:
+    """Turn updated files and your holdings into this month's orders, and keep a journal."""
+    import backtest
+    from backtest.cli.loading import one_strategy
+    from backtest.orders.prices import last_closes
+
+    require(not (journal and no_journal), "Give --journal or --no-journal, not both.")
+    kept = None if no_journal else journal or _JOURNAL
+    for target in output.out or []:
+        for own in filter(None, [holdings, kept, *(prices or [])]):
+            same = target.expanduser().resolve() == own.expanduser().resolve()
+            require(not same, f"--out would write over {own}. Name another file.")
+    _, plugin = one_strategy(strategy, signal, rule, made.load(data))
+    dataset, quotes = data.load(), {}
+    for source in data.data or []:
+        # Sources, vintages and the like hold no closes. The dataset has checked them already.
+        with suppress(DataError):
+            sheet = next(iter(data.sheet or []), None) if source == (data.data or [])[0] else None
+            quotes |= last_closes([source], labelled=True, sheet=sheet, **data.marks)
+    quotes |= last_closes(prices or [], **data.marks)
+    found = backtest.monthly_orders(
+        plugin, dataset, holdings, prices=quotes, fractional=fractional, opening=opening,
+        journal=kept, redo=redo, start=start, cost=cost, decimal=data.marks["decimal"], today=today,
+    )  # fmt: skip
+    output.show(found.to_report())
