@@ -109,6 +109,7 @@ class Orders(Reported):
         frame = placed[["order", "shares", "price", "source", "trade", "cost"]].assign(
             shares=placed["shares"].abs(), trade=placed["trade"].abs()
         )
+        frame.loc[(placed["weight"] == 0) & (placed["order"] == "sell"), "order"] = "sell all"
         frame.insert(0, "date", self.decision.made)
         return PlainTable(
             "Orders",
@@ -116,7 +117,8 @@ class Orders(Reported):
             formats={"shares": _counted(frame["shares"])},
             default=_MONEY,
             note="Sales come first, since they pay for the purchases. Prices will have moved by "
-            "the time the orders are filled.",
+            "the time the orders are filled. Where the holdings give only a value, the shares held "
+            "are an estimate.",
         )
 
     def _positions(self) -> PlainTable:

@@ -19,7 +19,7 @@ from backtest.errors import DataError, SettingsError, require, require_choice
 from backtest.files import require_writable
 from backtest.fingerprint import fingerprint
 from backtest.orders.account import account_of
-from backtest.orders.changes import change_in, data_hash
+from backtest.orders.changes import change_in, data_hash, differing
 from backtest.orders.holdings import read_holdings
 from backtest.orders.journal import Entry, append, read_journal, standing
 from backtest.orders.prices import Prices, quotes_of
@@ -87,12 +87,15 @@ def monthly_orders(
     weights, orders = decided(close) or {}, _listed(table)
     first = None if start is None else str(on_paper.index[0])
     code = fingerprint((strategy, first, on_paper.record.market.cost, __version__))
+    # Prices are often restated between two runs, which must not hide a second trade.
+    follows_holdings = differing(weights, _weights_at(on_paper, close) or {})
+    repeats = ("holdings", "data and holdings") if follows_holdings else ("holdings",)
     changes = []
     for one, entry in sorted(past.items()):
         moved = one == close and entry.held != held
         if change := change_in(entry, decided(one), data, code, other_holdings=moved):
             changes.append(change)
-            if change.cause == "holdings" and orders and not redo:
+            if change.cause in repeats and orders and not redo:
                 raise SettingsError(
                     f"The close of {close} was decided on {entry.made}, and these holdings change "
                     "that decision. If you have traded since, the rule would trade twice in a "

@@ -13,7 +13,7 @@ from backtest.orders.shares import order_table
 from signals import HistoricalMean
 from strategies import ChangeLimit, ConstantMix, ConstantWeights, NoTradeBand
 from tests.support.command import command
-from tests.support.days import daily_prices
+from tests.support.days import daily_prices, read_days
 
 MONTHS = pd.period_range("2010-01", "2020-12", freq="M")
 RETURNS = pd.DataFrame(np.random.default_rng(1).normal(0.005, 0.04, (132, 2)), MONTHS, ["A", "B"])
@@ -144,8 +144,9 @@ def test_a_second_run_in_a_month_neither_repeats_nor_trades_twice(orders, tmp_pa
     first = journal.read_bytes()
     assert not orders(limited, journal=journal, today="2021-01-05").added
     traded = "A,24\nB,96\ncash,2800"
-    with pytest.raises(SettingsError, match="trade twice"):
-        orders(limited, traded, journal=journal)
+    for data in (DATA, Dataset(RETURNS.round(6), 0.002)):
+        with pytest.raises(SettingsError, match="trade twice"):
+            orders(limited, traded, data, journal=journal)
     assert journal.read_bytes() == first
     assert orders(limited, traded, journal=journal, redo=True).changes[0].cause == "holdings"
     kept = json.loads(journal.read_bytes())["decisions"]
@@ -191,3 +192,19 @@ def test_the_command_counts_shares_at_the_last_unadjusted_close(tmp_path, monkey
     assert "0050" in written and "'=1+1" in written
     for own in ("h.csv", "orders-journal.json"):
         assert "write over" in command(*flags, "--out", own).error
+
+
+def test_later_days_in_the_files_are_no_change_to_the_data(orders, tmp_path):
+    prices, journal = daily_prices(), tmp_path / "j.json"
+    for share, today in ((1.0, "2004-11-03"), (0.5, "2004-12-02")):
+        data = read_days(tmp_path, prices[:today], returns="AB")
+        found = orders(LastWinner(share), data=data, today=today, journal=journal)
+    assert [(one.entry.close, one.cause) for one in found.changes] == [("2004-10", "code")]
+
+
+def test_a_band_is_sized_for_the_cost_as_in_the_backtest(orders):
+    banded = NoTradeBand(MIX)
+    held = backtest.run(banded, DATA, cost=0.02).next.held
+    rows = f"A,{100 * held['A']}\nB,{200 * held['B']}\ncash,{10_000 * (1 - held.sum())}"
+    found = orders(banded, rows, cost=0.02)
+    assert found.decision.weights == pytest.approx(found.result.next.weights.to_dict())
