@@ -18,7 +18,7 @@ def trades(market: Market, wanted: Any, holdings: Any, cash: float) -> pd.DataFr
 
     ``holdings`` are the values now held, in any currency: a number for one asset, or one per asset,
     or a dict by asset. The run's costs are paid from the account, so the targets are shares of
-    what remains, and the trades and costs sum to zero.
+    what remains, and the trades and costs sum to zero. The header names the period they are for.
     """
     try:
         held = np.atleast_1d(per_asset(holdings, market.assets, "holding", absent=0.0))
@@ -40,7 +40,7 @@ def trades(market: Market, wanted: Any, holdings: Any, cash: float) -> pd.DataFr
     name = "cash"
     while name in market.assets:
         name += " (bills)"
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "held": now,
             "weight": shares,
@@ -50,3 +50,4 @@ def trades(market: Market, wanted: Any, holdings: Any, cash: float) -> pd.DataFr
         },
         [*market.assets, name],
     )
+    return table.rename_axis(columns=f"for {market.calendar.period(market.calendar.length)}")

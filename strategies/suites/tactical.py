@@ -7,10 +7,9 @@ import pandas as pd
 from backtest import Comparison, Report, Section, Strategy, Suite, Table, datasets
 from backtest.extending import Request, require_count
 from strategies import ConstantWeights, InverseVolatility, RiskParity, Rotation, TrendFollowing
-from strategies.suites.shared import dots_chart, judged_report
+from strategies.suites.shared import judged_report
 
 _TRADED = ["growth", "sharpe", "max_drawdown_daily"]
-_DRAWN = {"growth": "Growth a year", "cer_vs_benchmark": "CER over the benchmark"}
 _PROMPT = "at the close"
 
 
@@ -48,15 +47,13 @@ def build(request: Request) -> Report:
         _side_by_side({_PROMPT: prompt, when: late}),
         note="Nobody can trade at a close after seeing it, so the verdict is on the later trades.",
     )
-    one, other = (scores[list(_DRAWN)].rename(columns=_DRAWN) for scores in (before, after))
-    chart = dots_chart("What the delay does", one, other, f"traded {_PROMPT}", when)
     cautions = [
         "The funds and the rules were chosen after these years were known, and the tests allow "
         "only for the rules shown here. The rules' authors used other assets and years, so there "
         "are no published figures to compare."
     ]
     return judged_report(
-        request, late, "Tactical rules on funds", answer, [Section("The delay", [table, chart])],
+        request, late, "Tactical rules on funds", answer, [Section("The delay", [table])],
         cautions, table=f"Traded {when}",
     )  # fmt: skip
 

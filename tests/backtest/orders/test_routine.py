@@ -50,6 +50,7 @@ def test_orders_by_hand_with_an_unknown_holding(orders):
     assert found.table["shares"].iloc[:-1].to_dict() == {"A": 40, "B": -39, "X": -10.5}
     assert found.table.loc["cash", "trade"] == -4000 + 1950 + 73.5
     assert str(found.date) == "2021-01"
+    assert "for 2021-01" in str(found.result.trades([1, 1]))
     assert "does not know them: X" in found.to_report().cautions[0]
     parts = orders(rows="A,20\nB,100\nX,10.5\ncash,3000", fractional=True)
     assert parts.table["shares"].iloc[:2].tolist() == pytest.approx([40.441, -39.559])
