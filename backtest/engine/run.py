@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.line_up import LineUp
-from backtest.engine.settings import Benchmark, Cost, Settings
+from backtest.engine.settings import Benchmark, Cost, Settings, scoring_risk_aversion
 from backtest.errors import require
 from backtest.plugins.base import Signal, Strategy
 from backtest.results.comparison import Comparison
@@ -41,13 +41,13 @@ def run(
     ``fee`` is charged a year on wealth, though not to the benchmark, and ``short_cost`` a year on
     short positions.
     """
+    aversion = scoring_risk_aversion([strategy], risk_aversion)
     settings = Settings(
-        start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
-        short_cost,
-    )  # fmt: skip
+        start, end, cost, borrowing_spread, aversion, benchmark, against, days_late, fee, short_cost
+    )
     line_up = LineUp(data, settings)
     (decisions,) = line_up.decide([strategy])
-    return line_up.result(strategy, decisions, settings.scoring([strategy]))
+    return line_up.result(strategy, decisions, settings)
 
 
 def compare(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,7 +56,7 @@ class Ledger:
                 chosen, market.returns, market.risk_free, market.cost, spread, short_cost,
                 market.fee / per_year, gross, turnover, net,
             )  # fmt: skip
-        if np.isnan(gross[settled - 1]):
+        if math.isnan(gross[settled - 1]):
             row = settled - 1
             raise no_return_error(
                 placed[row], market.returns[row], market.assets, market.calendar, row
@@ -71,7 +72,7 @@ class Ledger:
 
     @property
     def has_weights(self) -> bool:
-        return not np.isnan(self.weights.flat[0])
+        return not math.isnan(self.weights.flat[0])
 
     def last_held(self, market: Market) -> Floats:
         """The weights at the last close, after drift."""

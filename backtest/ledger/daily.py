@@ -7,10 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from backtest.arrays import Floats, Ints, lean_kernel
+from backtest.arrays import Flags, Floats, Ints, lean_kernel
 from backtest.ledger.book import Ledger
 from backtest.ledger.market import Market
-from backtest.statistics import performance
 
 
 class Daily:
@@ -19,7 +18,8 @@ class Daily:
     def __init__(self, ledger: Ledger, market: Market) -> None:
         assert market.days is not None
         self._ledger, self._market, self._days = ledger, market, market.days
-        self._counts = self._days.stops - self._days.starts
+        self._starts = self._days.starts
+        self._counts = self._days.stops - self._starts
 
     @classmethod
     def of(cls, ledger: Ledger, market: Market) -> Daily | None:
@@ -49,13 +49,13 @@ class Daily:
         ratio = np.divide(left, before, out=np.ones(len(left)), where=(left > 0) & (before > 0))
         return np.repeat(ratio ** (1 / self._counts), self._counts)
 
-    def wealth(self, rows: slice | np.ndarray = slice(None)) -> Floats:
+    def wealth(self, rows: slice | Flags = slice(None)) -> Floats:
         """The growth of 1 over the days of these periods. It stays at zero after ruin."""
-        chosen = np.zeros(len(self._counts), bool)
+        chosen, net = np.zeros(len(self._counts), bool), self._ledger.net
         chosen[rows] = True
-        opening = np.append(1.0, performance.wealth(self._ledger.net[rows])[:-1])
-        within = self._within()[np.repeat(chosen, self._counts)]
-        return np.asarray(np.fmax(np.repeat(opening, self._counts[rows]) * within, 0.0))
+        found = np.empty(self._counts[rows].sum())
+        _chain(self._within(), net, self._days.stops, chosen, found)
+        return found
 
     def _within(self) -> Floats:
         """The value of 1 held from the open of each day's period."""
@@ -67,13 +67,12 @@ class Daily:
             within = self.left_by_charges * self.left_by_trades
             compound_within(within, stops)
             within *= self._followed[0]
-        within[stops[~(ledger.net > -1)] - 1] = 0.0
         return within
 
     def _on_trade_days(self, values: Floats, otherwise: float) -> Floats:
         late, found = self._market.days_late, np.full(len(self._days.dates), otherwise)
         waits = np.minimum(late, self._counts) if late else self._counts
-        found[self._days.starts + waits - 1] = np.where(np.isfinite(values), values, otherwise)
+        found[self._starts + waits - 1] = np.where(np.isfinite(values), values, otherwise)
         return found
 
     @cached_property
@@ -96,6 +95,21 @@ def compound_within(growth: Floats, stops: Ints) -> None:
     for row in range(len(stops)):
         for day in range((stops[row - 1] if row else 0) + 1, stops[row]):
             growth[day] *= growth[day - 1]
+
+
+@lean_kernel
+def _chain(within: Floats, net: Floats, stops: Ints, chosen: Flags, wealth: Floats) -> None:
+    """Fill ``wealth``, opening each of the ``chosen`` periods with what the last one left."""
+    opening, filled = 1.0, 0
+    for row in range(len(stops)):
+        if chosen[row]:
+            for day in range(stops[row - 1] if row else 0, stops[row]):
+                wealth[filled] = opening * within[day] if within[day] > 0.0 else 0.0
+                filled += 1
+            if net[row] > -1.0:
+                opening *= 1.0 + net[row]
+            else:
+                opening = wealth[filled - 1] = 0.0
 
 
 @lean_kernel

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from backtest.arrays import Floats
+from backtest.arrays import Floats, lean_kernel
 from backtest.data.days import Days
 from backtest.ledger.book import Ledger
 from backtest.ledger.daily import Daily, compound_within
@@ -26,21 +26,16 @@ def in_tranches(accounts: Sequence[tuple[Floats, Market]], market: Market) -> Le
     bill = np.repeat((1 + market.risk_free) ** (1 / counts), counts)
     excess = np.nan_to_num(1 + days.returns - bill[:, None])
     holdings = np.zeros(excess.shape)
-    opening, gross, net, traded = np.zeros((4, len(bill)))
+    sums, first = np.zeros((4, len(bill))), days.dates[0]
     for weights, own in accounts:
         own = _carried_on(own, days)
         assert own.days is not None
-        daily, skipped = Daily(Ledger.of(weights, own), own), own.days.dates < days.dates[0]
-        shown = slice(skipped.sum(), skipped.sum() + len(bill))
-        held = daily.holdings[shown]
-        growth = np.fmax(bill + np.vecdot(held, excess), 0.0) * daily.left_by_charges[shown]
-        wealth = np.cumprod(growth * daily.left_by_trades[shown])
-        before = np.append(1.0, wealth[:-1])
-        holdings += np.where(before[:, None] > 0, before[:, None] * held, 0.0)
-        opening += before
-        gross += before * growth
-        net += wealth
-        traded += before * growth * daily.turnover[shown]
+        daily, skipped = Daily(Ledger.of(weights, own), own), own.days.dates.searchsorted(first)
+        _add_account(
+            daily.holdings[skipped:], daily.left_by_charges[skipped:],
+            daily.left_by_trades[skipped:], daily.turnover[skipped:], excess, bill, holdings, sums,
+        )  # fmt: skip
+    opening, gross, net, traded = sums
     with np.errstate(invalid="ignore"):
         holdings = np.nan_to_num(holdings / opening[:, None])
         gross, net, traded = gross / opening, net / opening, np.nan_to_num(traded / gross)
@@ -60,6 +55,37 @@ def in_tranches(accounts: Sequence[tuple[Floats, Market]], market: Market) -> Le
     )
 
 
+@lean_kernel
+def _add_account(
+    held: Floats,
+    left_by_charges: Floats,
+    left_by_trades: Floats,
+    turnover: Floats,
+    excess: Floats,
+    bill: Floats,
+    holdings: Floats,
+    sums: Floats,
+) -> None:
+    """Add an account that starts from 1 to each day's ``holdings``, in money, and to ``sums``.
+
+    Those are its value at the open, before the day's trade and after it, and the value traded.
+    """
+    wealth = 1.0
+    for day in range(len(bill)):
+        growth = bill[day]
+        for asset in range(excess.shape[1]):
+            holdings[day, asset] += wealth * held[day, asset]
+            growth += held[day, asset] * excess[day, asset]
+        sums[0, day] += wealth
+        wealth *= max(growth, 0.0) * left_by_charges[day]
+        sums[1, day] += wealth
+        sums[3, day] += wealth * turnover[day]
+        wealth *= left_by_trades[day]
+        sums[2, day] += wealth
+        if not wealth > 0.0:
+            return
+
+
 def _compounded(growth: Floats, days: Days) -> Floats:
     """Each period's return: -1 in the one that ends in ruin, and NaN after it."""
     found = np.multiply.reduceat(np.nan_to_num(growth), days.starts) - 1
@@ -73,7 +99,7 @@ def _carried_on(market: Market, days: Days) -> Market:
     """
     own = market.days
     assert own is not None
-    later = days.returns[days.dates > own.dates[-1]]
+    later = days.returns[days.dates.searchsorted(own.dates[-1], "right") :]
     if not len(later):
         return market
     count = max(len(later), len(days.dates) - int(days.starts[-1]), market.days_late)
@@ -85,7 +111,7 @@ def _carried_on(market: Market, days: Days) -> Market:
         returns=np.vstack([market.returns, np.prod(1 + returns, axis=0) - 1]),
         risk_free=np.append(market.risk_free, market.risk_free[-1]),
         days=Days(
-            np.append(own.dates, np.repeat(days.dates[-1], count)),
+            np.concatenate([own.dates, np.full(count, days.dates[-1])]),
             np.vstack([own.returns, returns]),
             np.append(own.stops, own.stops[-1] + count),
         ),

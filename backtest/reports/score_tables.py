@@ -23,7 +23,7 @@ RISK_NOTE = "Expected shortfall is the mean return of the worst 5% of periods."
 LEAD_TITLE, RIVAL_TITLE, FURTHER_TITLE = "Where the lead comes from", "Forecasts", "Further scores"
 MAIN_NOTE = (
     "The lead is in certainty-equivalent return (CER) a year. The cost that erases it is one-way, "
-    "and both sides pay it. " + NO_BREAK_EVEN
+    "and each side pays it on its own turnover. " + NO_BREAK_EVEN
 )
 LEAD_NOTE = (
     "The three parts add up to the lead. Exposure is what the mean weights, held constant, would "
@@ -56,6 +56,7 @@ def further_terms(run: Run) -> dict[str, str]:
     """Those that most runs leave at zero."""
     market = run.record.market
     found = {
+        "Benchmark's costs": not run.record.benchmark.has_weights and "none, as it is not traded",
         "Trades": market.days_late and days_text(market.days_late),
         "Fee": market.fee and f"{market.fee:.2%} a year, which the benchmark does not pay",
         "Cost of shorting": market.short_cost and f"{market.short_cost:.2%} a year",

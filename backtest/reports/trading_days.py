@@ -83,6 +83,7 @@ def _draw(growth: pd.Series[float], tranches: float | None, axes: Any) -> None:
     axes.plot(growth.index, growth, "o", color=style.BLUE, markersize=4, label="One closing day")
     level, label = (growth.median(), "Median") if tranches is None else (tranches, "Equal tranches")
     axes.axhline(level, color=style.GREY, lw=0.8, label=label)
+    axes.margins(0.02, 0.1)
     axes.set(xlabel="Trading days before the month's last", xticks=np.arange(0, 21, 2))
     style.percent_axis(axes)
     style.legend(axes)

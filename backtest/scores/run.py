@@ -218,7 +218,9 @@ class Run:
         market = self._own.market
         if market.days is None:
             raise no_days_error("Wealth by day")
-        daily, dates = Daily.of(ledger, market), pd.DatetimeIndex(market.days.dates, name="date")
+        # pandas takes much longer to turn days into seconds.
+        dates = pd.DatetimeIndex(market.days.dates.astype("datetime64[s]"), name="date")
+        daily = Daily.of(ledger, market)
         return pd.Series(np.nan if daily is None else daily.wealth(), dates, name=name)
 
     def _rows(self, start: Date | None, end: Date | None, where: Any) -> Rows:

@@ -51,6 +51,26 @@ def test_each_day_and_the_tranches_are_accounts_in_shares(data, days_late):
     np.testing.assert_allclose(tranches.wealth, wealth.resample("ME").last())
 
 
+@pytest.mark.parametrize(
+    ("days_early", "days_late", "in_bt"),
+    [
+        (0, 0, [1.0462747473, 1.0900514478, 0.9969303991]),
+        (0, 1, [1.0468123240, 1.0875726260, 1.0224402396]),
+        (5, 3, [1.0513297105, 1.1053788718, 1.0611086158]),
+    ],
+)
+def test_wealth_by_day_is_that_which_bt_gave(tmp_path, days_early, days_late, in_bt):
+    data = read_days(tmp_path, daily_prices("ABC", "2003-06-30", "2006-12-29"), risk_free=0.0)
+    closing = data.closing(days_early=days_early)
+    wealth = run(TrendFollowing(), closing, start="2005-01", days_late=days_late).daily_wealth
+    np.testing.assert_allclose(wealth[["2005-03-02", "2005-10-17", "2006-12-15"]], in_bt, 1e-9)
+
+
+def test_ruined_tranches_stay_at_nothing(data):
+    tranches = closing_days(ConstantWeights([-60, 0, 0]), data)["equal tranches"]
+    assert tranches.summary()[["ruined", "wealth", "max_drawdown_daily"]].tolist() == [1, 0, -1]
+
+
 def test_the_tranches_lead_splits_like_any_other(tmp_path):
     data = read_days(tmp_path, PRICES)
     free, paid = (

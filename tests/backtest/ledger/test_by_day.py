@@ -147,6 +147,24 @@ def test_a_plugin_that_began_before_the_start_opens_with_the_run(data):
     assert not run(Slow(), data, start="2002-01", days_late=3).turnover.any()
 
 
+def test_an_asset_that_closes_waits_at_its_last_price_to_be_sold(tmp_path):
+    prices = PRICES.assign(C=PRICES["C"][: CLOSES["2002-06"]])
+    weights = np.where(
+        CLOSES.index.to_numpy()[:, None] < pd.Period("2002-06"), 1 / 3, [0.5, 0.5, 0]
+    )
+    targets = pd.DataFrame(weights, CLOSES, PRICES.columns).iloc[1:-1]
+    result = run(ConstantWeights(), read_days(tmp_path, prices), days_late=2, cost=0.01)
+    expected = account(prices.ffill(), targets, days_late=2, cost=0.01, bill=0.002)
+    np.testing.assert_allclose(result.daily_wealth, expected, 1e-10)
+
+
+def test_signals_by_rules_takes_the_same_terms(data):
+    signal, rule, terms = HistoricalMean(), MeanVariance(), TERMS | {"days_late": 1}
+    found = backtest.signals_by_rules([signal], [rule], data, risk_aversions=[3], **terms)
+    gain = run(Timing(signal, rule), data, **terms).summary()["cer_gain"]
+    assert found.summary()["cer_gain"].item() == pytest.approx(gain)
+
+
 @pytest.mark.parametrize("days_late", [0, 1])
 def test_ruin_ends_the_days_too(data, days_late):
     result = run(Holds([-30, 0, 0]), data, days_late=days_late)
