@@ -60,7 +60,7 @@ def orders(
     """Turn updated files and your holdings into this month's orders, and keep a journal."""
     import backtest
     from backtest.cli.loading import one_strategy
-    from backtest.orders.prices import last_closes
+    from backtest.orders.prices import Quote, last_closes
 
     require(not (journal and no_journal), "Give --journal or --no-journal, not both.")
     kept = None if no_journal else journal or _JOURNAL
@@ -69,7 +69,8 @@ def orders(
             same = target.expanduser().resolve() == own.expanduser().resolve()
             require(not same, f"--out would write over {own}. Name another file.")
     _, plugin = one_strategy(strategy, signal, rule, made.load(data))
-    dataset, quotes = data.load(), {}
+    dataset = data.load()
+    quotes: dict[str, Quote] = {}
     for source in data.data or []:
         # Sources, vintages and the like hold no closes. The dataset has checked them already.
         with suppress(DataError):

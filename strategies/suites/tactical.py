@@ -60,7 +60,7 @@ def build(request: Request) -> Report:
 
 def _side_by_side(comparisons: dict[str, Comparison]) -> pd.DataFrame:
     """Each score of the rules and their benchmark, for each time of trading."""
-    columns = {}
+    columns: dict[tuple[str, str], pd.Series[float]] = {}
     for when, comparison in comparisons.items():
         scores, benchmark = (
             comparison.summary(),
