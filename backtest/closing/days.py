@@ -13,7 +13,7 @@ from backtest.closing.report import TRANCHES, label
 from backtest.data.dataset import Dataset
 from backtest.data.days import no_days_error
 from backtest.document.report import Report
-from backtest.engine.day_effects import CLOSING_DAYS
+from backtest.engine.day_effects import CLOSING_DAYS, closing_early
 from backtest.engine.run import compare
 from backtest.errors import BacktestError, require
 from backtest.ledger.tranches import in_tranches
@@ -47,7 +47,7 @@ def closing_days(strategy: Strategy, data: Dataset, **settings: Any) -> ClosingD
     require(isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}.")
     if data.days is None:
         raise no_days_error("closing_days")
-    datasets = {label(days): data.closing(days_early=days) for days in CLOSING_DAYS}
+    datasets = {label(days): closing_early(data, days) for days in CLOSING_DAYS}
 
     def run(name: str) -> Result:
         try:

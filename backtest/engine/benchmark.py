@@ -107,7 +107,7 @@ def _watched(name: str, data: Dataset) -> Returns:
 def _returns(name: str, series: pd.Series[float], data: Dataset) -> Returns:
     days, by_day = data.days, None
     if days is not None and (dates := _daily_dates(series)) is not None:
-        by_day = _on_days(name, dates, series.to_numpy(float), days)
+        by_day = _on_days(name, dates, np.asarray(series, np.float64), days)
         compounded = np.multiply.reduceat(1 + by_day, days.starts) - 1
         series = pd.Series(compounded, data.calendar.index, name=name)
     elif data._closing is not None:

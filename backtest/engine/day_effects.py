@@ -15,6 +15,13 @@ from backtest.scores.tracks import Tracks
 CLOSING_DAYS = range(21)
 
 
+def closing_early(data: Dataset, days: int) -> Dataset:
+    """It keeps the hash of the data given. Hashing the same days anew would take a fifth longer."""
+    closing = data.closing(days_early=days)
+    closing.fingerprint = data.fingerprint
+    return closing
+
+
 def day_effects(
     rerun: Callable[[Dataset, Settings], Record], data: Dataset, settings: Settings
 ) -> DayEffects:
@@ -23,7 +30,7 @@ def day_effects(
 
     def scores(days_early: int | None, days_late: int) -> dict[str, float] | None:
         try:
-            changed = data if days_early is None else data.closing(days_early=days_early)
+            changed = data if days_early is None else closing_early(data, days_early)
             tracks = Tracks(rerun(changed, replace(settings, days_late=days_late)))
         except BacktestError as error:
             reasons.append(str(error))
