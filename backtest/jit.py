@@ -8,8 +8,11 @@ constants that the function reaches, and a checksum is kept beside the files of 
 from __future__ import annotations
 
 import hashlib
+import logging
+import multiprocessing
 import re
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, update_wrapper
@@ -20,6 +23,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import overload
 
 from backtest.errors import BacktestError
@@ -117,6 +121,24 @@ class Kernel:
 def _is_library(module: str) -> bool:
     package = module.partition(".")[0]
     return package in sys.stdlib_module_names or package in ("numpy", "numba")
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait once, when numba finds no cached code for a kernel."""
+
+    def __init__(self) -> None:
+        self._given = threading.Lock()
+
+    def on_start(self, compilation: Any) -> None:
+        ours = _KEY.search(compilation.data["dispatcher"].py_func.__qualname__)
+        if ours and not multiprocessing.parent_process() and self._given.acquire(blocking=False):
+            logging.getLogger("backtest").warning("Compiling for first use. Later runs are faster.")
+
+    def on_end(self, compilation: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 class _Files:

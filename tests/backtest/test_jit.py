@@ -2,7 +2,9 @@
 
 import copy
 import importlib
+import os
 import pickle
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -185,3 +187,21 @@ def test_a_kernel_without_a_file_runs_travels_and_calls_itself(monkeypatch):
     exec("@kernel\ndef total(n):\n    return 0 if n == 0 else n + total(n - 1)", vars(notebook))
     assert notebook.total(4) == pickle.loads(cloudpickle.dumps(notebook.total))(4) == 10
     assert copy.deepcopy(notebook.total) is notebook.total
+
+
+def test_only_a_process_that_compiles_a_kernel_says_so_and_only_once(theirs):
+    def stderr_of(work):
+        script = f"from theirs.outer import *\nimport joblib\nprint({work})"
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        done = subprocess.run(
+            [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+        )
+        assert done.stdout == "(101.0, 0)\n", done.stderr
+        return done.stderr
+
+    notice = "Compiling for first use. Later runs are faster.\n"
+    assert stderr_of("(outer(0.5), later(0.0))") == notice
+    assert stderr_of("(outer(0.5), unrelated(0))") == ""
+    theirs.edit("constants", "SHIFT = 100", "SHIFT = 100.0")
+    job = "joblib.delayed(lambda: __import__('theirs.outer').outer.outer(0.5))()"
+    assert stderr_of(f"(*joblib.Parallel(2)([{job}]), 0)") == ""
