@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from backtest import Dataset, Section, Table
+from backtest.extending import white_regression
 from strategies.suites.model_priors import published
 from strategies.suites.model_priors.backtests import FREQUENCIES, MONTHS, PRINTED, PriorBacktests
 from strategies.suites.model_priors.layout import DIFFERENCE, OURS, PUBLISHED
@@ -61,13 +62,12 @@ def in_the_economies(backtests: PriorBacktests) -> Table:
 
 
 def _in_sample(data: Dataset, start: str) -> tuple[float, ...]:
-    from statsmodels.api import OLS, add_constant
-
     excess = np.log1p(data.returns.to_numpy()) - np.log1p(data.risk_free.to_numpy())
     first, dp = max(data.calendar.first_row(start), 1), data.predictors["dp"].to_numpy()
-    fit = OLS(excess[first:], add_constant(dp[first - 1 : -1])).fit(cov_type="HC0")
-    (intercept, slope), errors = fit.params, fit.bse
-    return intercept, errors[0], slope, errors[1], 1 / fit.scale, 100 * fit.rsquared
+    fit = white_regression(excess[None, first:], dp[None, first - 1 : -1])
+    (intercept, slope), errors = fit.coefficients[0], (fit.coefficients / fit.t_ratios)[0]
+    variance = (1 - fit.r2[0]) * excess[first:].var(ddof=2)
+    return intercept, errors[0], slope, errors[1], 1 / variance, 100 * fit.r2[0]
 
 
 def _stacked(pairs: dict[Any, Any], stubs: list[str], columns: list[str]) -> pd.DataFrame:
