@@ -128,7 +128,7 @@ def null_section(draws: int) -> Section:
         ),
         beside(
             "Luck, in percent",
-            frame.xs(MOST).stack().loc[list(published.NULL)],
+            frame.xs(MOST).stack(future_stack=True).loc[list(published.NULL)],
             published.NULL,
             default=".1f",
             note=(

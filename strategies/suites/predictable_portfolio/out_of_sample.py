@@ -80,7 +80,7 @@ def beside_published(measured: pd.DataFrame) -> Table:
     for kind in KINDS:
         own = in_units.xs(kind, level="portfolio")
         across = own.xs(YEARS).agg(["min", "max", "mean"]).set_axis(["lowest", "highest", "mean"])
-        figures = pd.concat([own, pd.concat({YEARS: across})]).stack()
+        figures = pd.concat([own, pd.concat({YEARS: across})]).stack(future_stack=True)
         ours[kind] = figures.reindex(list(published.OUT_OF_SAMPLE))
     printed = pd.Series(published.OUT_OF_SAMPLE)
     table = beside(

@@ -16,7 +16,9 @@ _NOISE_LOADINGS, _LOADING_OF_B, _RESIDUAL_VARIANCE = (7.5, 3.5), 5.0, 16.0
 
 
 def section() -> Section:
-    found = pd.concat({loading: _population(loading) for loading in (0.5, 7.5)}).stack()
+    found = pd.concat({loading: _population(loading) for loading in (0.5, 7.5)}).stack(
+        future_stack=True
+    )
     ours = found.loc[list(published.TWO_ASSETS)].rename_axis(["A's loading", "", ""])
     table = beside(
         "Table 9.1: the two-asset example, in percent",

@@ -33,7 +33,7 @@ _NOTE = (
 def section(inputs: SentimentInputs) -> Section:
     combined = _index_fits(inputs, inputs.indices)
     figures = _rows(combined)
-    ours = figures.xs("alone").stack(0)[["slope", "t", "R²"]]
+    ours = figures.xs("alone").stack(0, future_stack=True)[["slope", "t", "R²"]]
     theirs = pd.DataFrame(published.IN_SAMPLE).T
     fits = ours["R²"].unstack()
     stronger = fits.drop(columns="all").idxmax(axis=1)

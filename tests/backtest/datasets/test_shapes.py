@@ -37,7 +37,7 @@ def with_fields(adjusted):
 
 def written(adjusted, shape, folder):
     wide, path = with_fields(adjusted), folder / "prices"
-    long = wide.stack().dropna().reset_index()
+    long = wide.stack(future_stack=True).dropna().reset_index()
     if shape in ("folder", "files"):
         for ticker in adjusted:
             wide.xs(ticker, axis=1, level=1).dropna().to_csv(folder / f"{ticker}.csv")
