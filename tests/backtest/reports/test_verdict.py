@@ -140,7 +140,8 @@ def test_the_main_table_has_one_baseline_and_programs_get_every_score():
     assert "Benchmark: buy-and-hold" in main.note
     erased = backtest.run(line_up["tbl"], SAMPLE, start="1965-01", cost=main.frame.iloc[0, -1])
     assert erased.summary()["cer_vs_benchmark"] == pytest.approx(0, abs=1e-12)
-    assert set(json.loads(report.json())["tables"]["Scores"]["tbl"]) == set(compared.summary())
+    monthly = set(compared.summary()) - {"max_drawdown_daily"}
+    assert set(json.loads(report.json())["tables"]["Scores"]["tbl"]) == monthly
     headings = [heading for table in report.tables for heading in table.header]
     assert "Clark-West p (nominal)" in headings and "Clark-West p" not in headings
 
