@@ -56,7 +56,7 @@ def test_demo_prints_the_comparison_and_writes_the_report():
 
 @pytest.mark.parametrize("name", [one.callback.__name__ for one in app.registered_commands])
 def test_every_command_has_help_json_and_out(name):
-    outcome = command(name, "--help")
+    outcome = command(name.replace("_", "-"), "--help")
     assert outcome.code == 0
     assert "--json" in outcome.out
     assert "--out" in outcome.out
