@@ -8,11 +8,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from backtest.errors import DataError, is_number
 from backtest.files import write_atomically
 
 FORMAT = 1
 _KIND = "equity-timing journal"
+_SECONDS_TO_WAIT = 30
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,18 @@ def read_journal(path: Path) -> list[Entry]:
 
 def append(path: Path, entry: Entry) -> bool:
     """Add a decision, unless it repeats the latest for its month. Returns whether it was added."""
+    real = path.resolve()
+    try:
+        # The journal itself is replaced by each write, so the lock is on a file beside it.
+        with FileLock(real.with_name(f".{real.name}.lock"), timeout=_SECONDS_TO_WAIT):
+            return _appended(path, entry)
+    except Timeout:
+        raise DataError(f"Another run is writing the journal {path}. Try again later.") from None
+    except OSError as error:
+        raise DataError(f"The journal {path} cannot be locked: {error.strerror}.") from error
+
+
+def _appended(path: Path, entry: Entry) -> bool:
     entries = read_journal(path)
     latest = standing(entries).get(entry.close)
     if latest is not None and replace(latest, made=entry.made) == entry:
