@@ -34,6 +34,9 @@ def orders(
         Option(metavar="FILE", help="Unadjusted closes, if the data have no column Close."),
     ] = None,
     fractional: Annotated[bool, Option("--fractional", help="Trade parts of shares.")] = False,
+    keep_cash: Annotated[
+        bool, Option("--keep-cash", help="Leave the bills in cash: never buy the bill fund.")
+    ] = False,
     opening: Annotated[
         bool, Option("--opening", help="Take the backtest's own position, whatever is held.")
     ] = False,
@@ -78,7 +81,8 @@ def orders(
             quotes |= last_closes([source], labelled=True, sheet=sheet, **data.marks)
     quotes |= last_closes(prices or [], **data.marks)
     found = backtest.monthly_orders(
-        plugin, dataset, holdings, prices=quotes, fractional=fractional, opening=opening,
-        journal=kept, redo=redo, start=start, cost=cost, decimal=data.marks["decimal"], today=today,
+        plugin, dataset, holdings, prices=quotes, fractional=fractional, keep_cash=keep_cash,
+        opening=opening, journal=kept, redo=redo, start=start, cost=cost,
+        decimal=data.marks["decimal"], today=today,
     )  # fmt: skip
     output.show(found.to_report())

@@ -57,7 +57,7 @@ class Contents:
     def remarks(self) -> tuple[str, ...]:
         """What every report says about these data."""
         early = [self._closing.remark] if self._closing else []
-        return (*self.provenance.remarks, *self._earned.remarks, *early)
+        return (*self.provenance.remarks_on(self.calendar), *self._earned.remarks, *early)
 
     @property
     def returns(self) -> Any:

@@ -38,7 +38,7 @@ def trading_late(ask: Ask, panel: Panel, days_late: int, opens: int) -> Ask:
             )
             # An asset with no return leaves the answer in place, for ``held`` to name it.
             if not np.isnan(final):
-                history._chosen = _before_drift(held, returns[row], bill)
+                history._chosen = before_drift(held, returns[row], bill)
         answer = ask(history)
         answered = answer is not None
         return answer
@@ -46,7 +46,7 @@ def trading_late(ask: Ask, panel: Panel, days_late: int, opens: int) -> Ask:
     return asked
 
 
-def _before_drift(held: Floats, returns: Floats, bill: float) -> Floats:
+def before_drift(held: Floats, returns: Floats, bill: float) -> Floats:
     """The weights that would have drifted to ``held`` over the whole period."""
     values = np.divide(held, 1 + returns, out=np.zeros(len(held)), where=held != 0)
     total = values.sum() + (1 - held.sum()) / (1 + bill)

@@ -27,12 +27,14 @@ _LARGEST_GAP = 1.4
 class Account:
     """``positions`` has the shares, price, source of that price and value of each ticker.
 
-    The ``assets`` come first, held or not. ``cash`` is None if the file has no row for it.
+    The ``assets`` come first, held or not, and then the ``bill_fund``, if it is listed or has a
+    price. ``cash`` is None if the file has no row for it.
     """
 
     assets: tuple[str, ...]
     positions: pd.DataFrame
     cash: float | None
+    bill_fund: str | None
 
     @property
     def total(self) -> float:
@@ -44,13 +46,20 @@ class Account:
 
     @property
     def unknown(self) -> list[str]:
-        """The holdings that are not among the assets."""
-        return list(self.positions.index[len(self.assets) :])
+        """The holdings that are neither assets nor the bill fund."""
+        return [one for one in self.positions.index[len(self.assets) :] if one != self.bill_fund]
 
 
-def account_of(rows: pd.DataFrame, assets: tuple[str, ...], quotes: Mapping[str, Quote]) -> Account:
+def account_of(
+    rows: pd.DataFrame,
+    assets: tuple[str, ...],
+    quotes: Mapping[str, Quote],
+    bill_fund: str | None = None,
+) -> Account:
     """``rows`` are those of ``read_holdings``. Several of one ticker are added up."""
-    lots: dict[str, list[tuple[float, float, float]]] = {asset: [] for asset in assets}
+    fund = bill_fund if bill_fund and not _spelling(bill_fund, assets) else None
+    known = (*assets, fund) if fund else assets
+    lots: dict[str, list[tuple[float, float, float]]] = {asset: [] for asset in known}
     cash = None
     for place, ticker, shares, value, price in rows.itertuples():
         if price <= 0 and shares:
@@ -58,12 +67,12 @@ def account_of(rows: pd.DataFrame, assets: tuple[str, ...], quotes: Mapping[str,
         # A bond or an option is not quoted per unit held, so its value is the better guide.
         if shares and value / shares > 0:
             price = value / shares
-        asset = _spelling(ticker, assets)
+        asset = _spelling(ticker, known)
         if not asset and _CASH.fullmatch(ticker) and (" " in ticker or not abs(price - 1) > 0.01):
             cash = (cash or 0.0) + (shares if math.isnan(value) else value)
             continue
         if not asset:
-            _require_distinct(place, ticker, assets)
+            _require_distinct(place, ticker, known)
         name = asset or _spelling(ticker, lots) or ticker
         lots.setdefault(name, []).append((shares, value, price))
     if len(assets) == 1 and key(assets[0]) in _NO_TICKERS and not lots[assets[0]]:
@@ -71,13 +80,16 @@ def account_of(rows: pd.DataFrame, assets: tuple[str, ...], quotes: Mapping[str,
             f"The data call their asset {assets[0]!r}, which is no ticker. Name it after its file, "
             "as in returns='SPY' (--returns SPY), or give it that name in the holdings."
         )
+    if fund and not lots[fund] and not _spelling(fund, quotes):
+        # Nothing shows that it can be bought: it may be an index.
+        known, fund = assets, None
     valued = {
         ticker: _valued(ticker, own, quotes.get(_spelling(ticker, quotes) or ""))
         for ticker, own in lots.items()
     }
-    kept = {ticker: row for ticker, row in valued.items() if ticker in assets or row[-1]}
+    kept = {ticker: row for ticker, row in valued.items() if ticker in known or row[-1]}
     positions = pd.DataFrame(kept.values(), list(kept), ["shares", "price", "source", "value"])
-    account = Account(assets, positions, cash)
+    account = Account(assets, positions, cash, fund)
     if not 0 < account.total < math.inf:
         raise DataError(f"Holdings and cash must sum to a positive value, not {account.total:g}.")
     return account

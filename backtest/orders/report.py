@@ -14,7 +14,7 @@ from backtest.document.report import Report
 from backtest.document.reported import Reported
 from backtest.document.table import PlainTable
 from backtest.orders.account import Account
-from backtest.orders.changes import Change, differing
+from backtest.orders.changes import SMALLEST_CHANGE, Change, differing
 from backtest.orders.journal import Entry
 from backtest.reports import leaks
 from backtest.reports.cautions import cautions
@@ -35,7 +35,8 @@ class Orders(Reported):
     """``table`` has a row for each ticker and one for cash; sales are negative.
 
     ``result`` is the backtest, and ``decision`` what the ``journal`` keeps. ``changes`` are those
-    of its ``earlier`` decisions that would be different today.
+    of its ``earlier`` decisions that would be different today. ``unpriced_bill`` names the bill,
+    if it may be a fund but is neither listed in the holdings nor priced.
     """
 
     table: pd.DataFrame
@@ -46,6 +47,7 @@ class Orders(Reported):
     journal: Path | None
     earlier: int
     added: bool
+    unpriced_bill: str | None
 
     @property
     def date(self) -> pd.Period:
@@ -85,6 +87,17 @@ class Orders(Reported):
         table, upcoming = self.table, self.result.next
         if self.account.unknown:
             yield f"Sold, as the strategy does not know them: {', '.join(self.account.unknown)}."
+        if (fund := self.account.bill_fund) and table["order"][fund] == "buy":
+            yield (
+                f"{fund} is bought because the backtest's bills earn its return. To leave them in "
+                "cash, say keep_cash=True (--keep-cash)."
+            )
+        if self.unpriced_bill and table["weight"].iloc[-1] > SMALLEST_CHANGE:
+            yield (
+                f"The bills stay in cash, while the backtest's earn the return of "
+                f"{self.unpriced_bill}. If that is a fund, list it in the holdings to buy it, "
+                "with 0 shares if need be."
+            )
         if self.account.cash is None:
             yield "The holdings have no row for cash, so it is taken to be zero."
         unpriced = table.index[table["order"].isin(["buy", "sell"]) & table["price"].isna()]

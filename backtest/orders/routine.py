@@ -37,6 +37,7 @@ def monthly_orders(
     *,
     prices: Prices | None = None,
     fractional: bool = False,
+    keep_cash: bool = False,
     opening: bool = False,
     journal: FilePath | None = None,
     redo: bool = False,
@@ -50,6 +51,7 @@ def monthly_orders(
     ``prices`` are files with unadjusted closes, or a price for each ticker. They come before
     those in the holdings. Shares are whole unless ``fractional``. The strategy sees the account's
     weights as ``history.held``; for an ``opening`` it sees the backtest's own.
+    If the data's bill is a fund, the bills are held in it. With ``keep_cash`` it is never bought.
 
     The decision is added to the file ``journal``, whose earlier ones are made again and compared.
     ``redo`` lets other holdings change a decision already made this month. ``start`` and ``cost``
@@ -73,7 +75,7 @@ def monthly_orders(
         for ticker, quote in quotes_of(prices).items()
         if quote.date is None or quote.date.asfreq("M") >= month
     }
-    account = account_of(rows, data.assets, recent)
+    account = account_of(rows, data.assets, recent, data.provenance.bill_fund)
 
     held = None if opening else account.weights
     shown = {one: entry.held for one, entry in past.items()} | {close: held}
@@ -83,7 +85,9 @@ def monthly_orders(
     def decided(one: str) -> dict[str, float] | None:
         return _weights_at(for_real if shown[one] else on_paper, one)
 
-    table = order_table(on_paper if opening else for_real, account, fractional=fractional)
+    table = order_table(
+        on_paper if opening else for_real, account, fractional=fractional, keep_cash=keep_cash
+    )
     weights, orders = decided(close) or {}, _listed(table)
     first = None if start is None else str(on_paper.index[0])
     code = fingerprint((strategy, first, on_paper.record.market.cost, __version__))
@@ -106,7 +110,9 @@ def monthly_orders(
         list(on_paper.suspects),
     )  # fmt: skip
     added = path is not None and append(path, entry)
-    return Orders(table, on_paper, account, entry, changes, path, len(past), added)
+    fund = data.provenance.bill_fund
+    idle = None if keep_cash or account.bill_fund or fund in data.assets else fund
+    return Orders(table, on_paper, account, entry, changes, path, len(past), added, idle)
 
 
 def _day(today: str | datetime.date | None) -> pd.Timestamp:

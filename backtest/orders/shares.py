@@ -11,25 +11,43 @@ from backtest.results.result import Result
 
 _FRACTIONS = 10_000
 _ROUNDING = 1e-6
+_HALF_A_CENT = 0.005
 
 
-def order_table(result: Result, account: Account, *, fractional: bool) -> pd.DataFrame:
-    """A row for each ticker and one for cash. Unknown holdings are sold at the highest cost."""
+def order_table(
+    result: Result, account: Account, *, fractional: bool, keep_cash: bool = False
+) -> pd.DataFrame:
+    """A row for each ticker and one for cash. Tickers other than assets pay the highest cost."""
     positions, count = account.positions, len(account.assets)
     held, price, owned = (positions[name].to_numpy(float) for name in ("value", "price", "shares"))
     rates, others = result.record.market.cost, held[count:]
     rates = np.append(rates, np.full(len(others), rates.max()))
-    cash = account.cash or 0.0
-    freed = others.sum() - rates[count:] @ np.abs(others)
-    ideal = result.trades(held[:count], cash=cash + float(freed))
+    cash, exits = account.cash or 0.0, rates[count:] * np.abs(others)
+    liquid = cash + float(others.sum() - exits.sum())
+    ideal = result.trades(held[:count], cash=liquid)
+    # The bill fund stays unless the bills would not even cover the cost of selling it.
+    stays = False
+    if account.bill_fund and others[0] >= 0:
+        with_fund = result.trades(held[:count], cash=liquid + float(exits[0]))
+        if stays := with_fund["target"].iloc[-1] > exits[0] + _HALF_A_CENT:
+            ideal = with_fund
     weights = np.append(ideal["weight"].iloc[:-1], np.zeros(len(others)))
     wanted = np.append(ideal["trade"].iloc[:-1], -others)
 
-    step = 1 / _FRACTIONS if fractional else 1.0
+    step, bills = 1 / _FRACTIONS if fractional else 1.0, float(ideal["weight"].iloc[-1])
     shares = _rounded(wanted, price, owned, weights, rates, step)
     trade = np.where(
         np.isnan(price), np.where(weights == 0, -held, wanted.round(2)), shares * price
     )
+    if stays:
+        trade[count] = 0.0
+        left = cash - trade.sum() - rates @ np.abs(trade)
+        room = 0.0 if keep_cash else max(ideal["target"].iloc[-1] - held[count], 0.0)
+        amount = _of_the_fund(min(left, room), price[count] * step, rates[count])
+        trade[count] = max(amount, -held[count])
+        shares[count] = round(trade[count] / price[count], 8)
+        weights[count] = min(bills, held[count] / account.total) if keep_cash else bills
+        bills -= weights[count]
     costs = rates * np.abs(trade)
     spent = trade.sum() + costs.sum()
     table = positions[["price", "source"]].assign(
@@ -40,7 +58,7 @@ def order_table(result: Result, account: Account, *, fractional: bool) -> pd.Dat
     name = ideal.index[-1]
     while name in table.index:
         name += " (bills)"
-    rest = {"trade": 0.0 - spent, "cost": 0.0, "held": cash, "weight": ideal["weight"].iloc[-1]}
+    rest = {"trade": 0.0 - spent, "cost": 0.0, "held": cash, "weight": bills}
     table = pd.concat([table, pd.DataFrame(rest, [name])]).rename_axis("ticker")
     after = table["held"] + table["trade"]
     table["weight_held"], table["weight_after"] = table["held"] / account.total, after / after.sum()
@@ -48,6 +66,12 @@ def order_table(result: Result, account: Account, *, fractional: bool) -> pd.Dat
         ["order", "shares", "price", "source", "trade", "cost", "shares_held", "held",
          "weight_held", "weight", "weight_after"]
     ]  # fmt: skip
+
+
+def _of_the_fund(spare: float, lot: float, rate: float) -> float:
+    """The most that ``spare`` cash buys or, if it is negative, the least sale that covers it."""
+    lot = 2 * _HALF_A_CENT if np.isnan(lot) else lot
+    return float(np.floor(spare / (1 + np.sign(spare) * rate) / lot + _ROUNDING) * lot)
 
 
 def _rounded(

@@ -102,6 +102,16 @@ class Bill:
             raise DataError(file.flaws[name])
         return cls(file.known.frame[name], name, file, name in file.decimals)
 
+    @property
+    def ticker(self) -> str | None:
+        """What a fund with this return would be called. A name such as RF or TBILLS is none."""
+        if self.file is None:
+            return None
+        owners = (one for one, own in self.file.members.items() if self.name in own.values())
+        name = next(owners, self.name)
+        plain = roles.bill_columns([name, self.file.field_of(self.name)], yearly=True)
+        return None if plain or closing_column([name]) else name
+
     def is_in(self, file: File) -> bool:
         return self.file is file
 

@@ -161,7 +161,8 @@ def read_dataset(
         units="decimal" if units == "decimal" else None,
         source="; ".join([f"{main.known.source}: {used}", *remarks, *_left_out(files)]),
     )
-    data = furnished(data, earned, seen, remarks, other_names(files))
+    fund = None if yearly_bill else bill.ticker
+    data = furnished(data, earned, seen, remarks, other_names(files), fund)
     return found.joined_to(reduce(Dataset.join, filter(None, further), data), all_marked)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
+from backtest.data.provenance import Pause
 from backtest.data.values import Units
 from backtest.datasets.own.gaps import Gap
 from backtest.datasets.reading.periods import by_month, is_weekly
@@ -62,6 +63,18 @@ def _stale_closes(prices: pd.DataFrame, index: pd.DatetimeIndex) -> Iterator[Gap
             "an old one would close the month."
         )
         yield Gap(close, close.to_period("M") + 1, why)
+
+
+def pauses_in(prices: pd.DataFrame) -> Iterator[Pause]:
+    """Stretches without a price that are too long to close a month, wherever they fall."""
+    days = pd.DatetimeIndex(prices.index)
+    weekdays = np.flatnonzero(days.day_of_week < 5)
+    for name, column in prices.items():
+        priced = np.flatnonzero(column.notna().to_numpy()[weekdays])
+        missing = np.diff(priced) - 1
+        for at in np.flatnonzero(missing > _STALEST_CLOSE):
+            first, last = days[weekdays[[priced[at] + 1, priced[at + 1] - 1]]].to_period("D")
+            yield Pause(str(name), first, last, int(missing[at]))
 
 
 def _missing_days(returns: pd.Series[float], units: Units | None) -> Iterator[Gap]:

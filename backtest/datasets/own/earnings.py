@@ -10,9 +10,10 @@ import pandas as pd
 
 from backtest.data.calendar import Date
 from backtest.data.days import Days
+from backtest.data.provenance import Pause
 from backtest.data.values import Units
 from backtest.datasets.own.bill import Rate, earned
-from backtest.datasets.own.days import into_months
+from backtest.datasets.own.days import into_months, pauses_in
 from backtest.datasets.own.gaps import bad_prices, missing_returns, needed_rows
 from backtest.datasets.own.roles import Kind
 from backtest.datasets.own.trading_days import to_their_last_close, trading_days
@@ -30,6 +31,7 @@ class Earnings:
     remarks: list[str]
     days: Days | None
     cut_short: tuple[int, str] | None
+    pauses: list[Pause]
 
 
 def earnings(
@@ -90,4 +92,5 @@ def earnings(
         cut_short = int(last.asfreq("M").ordinal), both_ends
     returns, rate = returns.iloc[rows], rate.iloc[rows]
     days = trading_days(by_day, kind, returns, rate) if daily else None
-    return Earnings(returns, rate, frame.index, remarks, days, cut_short)
+    pauses = list(pauses_in(by_day)) if daily and kind == "prices" else []
+    return Earnings(returns, rate, frame.index, remarks, days, cut_short, pauses)

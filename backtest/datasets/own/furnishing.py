@@ -19,13 +19,17 @@ def furnished(
     watched: Mapping[str, Earnings],
     remarks: Sequence[str],
     names: OtherNames,
+    bill_fund: str | None,
 ) -> Dataset:
     sentences = tuple(f"{remark[0].upper()}{remark[1:]}." for remark in remarks)
+    named = dict(zip(earned.returns, data.assets, strict=True))
+    pauses = [one._replace(asset=named[one.asset]) for one in earned.pauses]
+    pauses += [one._replace(asset=name) for name, own in watched.items() for one in own.pauses]
     data = data._adding({name: _column(one) for name, one in watched.items()})
     return data._with(
         _earned=replace(data._earned, days=earned.days),
         watched=tuple(watched),
-        provenance=Provenance(sentences, earned.cut_short, names),
+        provenance=Provenance(sentences, earned.cut_short, names, bill_fund, tuple(pauses)),
     )
 
 

@@ -127,3 +127,15 @@ def test_an_output_that_cannot_be_written_is_refused_first(tmp_path, monkeypatch
     (tmp_path / "file").touch()
     (tmp_path / "folder.html").mkdir()
     assert "Cannot write" in command(*arguments, "BuyAndHold", "--data", "absent.csv").error
+
+
+@pytest.mark.parametrize("roles", [{"returns": "SPY,EFA"}, {"returns": "SPY", "watch": "EFA"}])
+def test_an_old_price_in_mid_month_is_named(write, roles):
+    table = funds()
+    table.loc["2020-03-09":"2020-03-11", "EFA"] = np.nan
+    assert read_dataset(write(table.to_csv()), **roles, **PRICES).remarks == ()
+    table.loc["2020-03-12", "EFA"] = np.nan
+    data = read_dataset(write(table.to_csv()), **roles, **PRICES)
+    for seen in (data, data.closing(days_early=14), data.between("2020-03", "2020-03")):
+        assert "EFA from 2020-03-09 to 2020-03-12 (4 trading days)" in seen.remarks[0]
+    assert data.between("2020-04").remarks == data.between(None, "2020-02").remarks == ()
