@@ -61,7 +61,12 @@ def suite_names() -> list[str]:
 
 
 def find_suite(name: str) -> Suite:
-    """An installed suite, ours or a third party's."""
+    """An installed suite, ours or a third party's.
+
+    >>> from backtest import find_suite
+    >>> find_suite("goyal-welch").name
+    'goyal-welch'
+    """
     for entry in entry_points(group=ENTRY_POINTS, name=name):
         suite: Suite = entry.load()
         return suite

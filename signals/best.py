@@ -27,14 +27,19 @@ _FIRST_ERRORS = 12
 
 @frozen
 class Best(Composite):
-    """Follows the signal with the least squared out-of-sample error so far.
+    """Follows the one of ``signals`` with the least squared out-of-sample error so far.
 
     Errors count from when all the signals are ready, whenever the run starts, or over the last
     ``window`` periods. It waits for ``min_periods`` of them, by default 12. Each asset has its own
     choice, and a tie goes to the first signal. The detail ``chosen`` counts the signals from 1.
 
-    >>> from signals import Ridge
-    >>> tuned = Best([Ridge(["dp", "tbl"], penalty=penalty) for penalty in (0.1, 1, 10)])
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Best, Ridge
+    >>> from strategies import MeanVariance
+    >>> signal = Best([Ridge(["tbl", "dfy"], penalty=penalty) for penalty in (0.1, 1, 10)])
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(int(result.details["chosen"].iloc[-1]))
+    3
     """
 
     signals: Iterable[Signal]

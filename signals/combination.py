@@ -32,7 +32,7 @@ _USED_BY = {"trim": "trimmed", "discount": "discounted", "holdout": "discounted"
 
 @frozen
 class Combination(Composite):
-    """Pools several signals' forecasts (Rapach, Strauss and Zhou 2010).
+    """Pools the forecasts of several ``signals`` (Rapach, Strauss and Zhou 2010).
 
     ``method`` is their ``"mean"`` or ``"median"``; ``"trimmed"``, the mean without the ``trim``
     highest and lowest; ``"discounted"``, with weights inverse to each signal's squared errors in
@@ -40,6 +40,14 @@ class Combination(Composite):
     errors; or ``"best_fit"``, the signal whose forecast has the least variance.
 
     It starts when all of them are ready. They must share a target and a horizon.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Combination, Regression
+    >>> from strategies import MeanVariance
+    >>> signal = Combination([Regression("tbl"), Regression("dfy")], method="discounted")
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.69%
     """
 
     signals: Iterable[Signal]

@@ -68,12 +68,15 @@ class Forecasts(PathSignal):
 
     ``dated`` has no default. With ``"target"``, a row is dated by the first period that it
     forecasts, as in ``result.forecasts``. With ``"origin"``, it is dated by the period at whose
-    close it was made. A value covers the whole ``horizon``. ``units`` is ``"percent"``, or
-    ``"decimal"`` to vouch for values that look like percent.
+    close it was made. Each of ``values`` is the "simple" or "log" ``target`` over the whole
+    ``horizon``. ``units`` is ``"percent"``, or ``"decimal"`` to vouch for values that look like
+    percent.
 
     A run lasts from the first forecast to the last. In a gap the historical mean stands in, and
     ``result.fallbacks`` says so.
 
+    >>> import pandas as pd
+    >>> from signals import Forecasts
     >>> made = pd.Series([0.004, 0.007], pd.period_range("1990-01", periods=2, freq="M"), name="nn")
     >>> Forecasts(made, dated="origin")
     Forecasts('nn', dated='origin')

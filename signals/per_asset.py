@@ -31,6 +31,18 @@ class PerAsset(Composite):
     Each signal sees a one-asset history that begins with its asset's first return, so any
     one-asset signal will do. The other assets' returns are columns of it, under their names. The
     signals must share a target and a horizon.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, Timing, run
+    >>> from signals import HistoricalMean, PerAsset, Regression
+    >>> from strategies import MeanVariance
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> signal = PerAsset({"stocks": Regression("bonds")}, default=HistoricalMean())
+    >>> run(Timing(signal, MeanVariance()), data).next.forecast.round(4).to_dict()
+    {'stocks': -0.0034, 'bonds': 0.0049}
     """
 
     by_asset: Any

@@ -22,11 +22,20 @@ class PriorSource(Protocol):
 
 @dataclass(frozen=True)
 class Prior:
-    """Prior means of the coefficients (intercept first) and of 1 / residual variance, per period.
+    """Prior means of the ``coefficients`` (intercept first) and the ``precision``, per period.
 
-    ``calibrated_through`` is the last month of the data behind the numbers: earlier forecasts
-    could not have been made with them. ``months``, ``target`` and ``predictors`` say which
-    regression the numbers are for; those that are stated must match the run.
+    The precision is 1 / residual variance, and ``source`` says where the numbers come from.
+    ``calibrated_through`` is the last month of the data behind the numbers: earlier forecasts could
+    not have been made with them. ``months``, ``target`` and ``predictors`` say which regression the
+    numbers are for; those that are stated must match the run.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import BayesianRegression, Prior
+    >>> from strategies import MeanVariance
+    >>> signal = BayesianRegression("dfy", prior=Prior([0.002, 0.3], precision=400))
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.51%
     """
 
     coefficients: Sequence[float]

@@ -24,10 +24,16 @@ from signals.regimes.base import Regime, regime_states
 def real_time(
     part: str | Feature | Regime, data: Dataset, *, target: Target = "simple", horizon: int = 1
 ) -> Any:
-    """Each period's value as it was known at that period's close. It is safe to join with lag 0.
+    """Each period's value of ``part``, a feature or regime, as it was known at that close.
 
-    It is hindsight only if it reads released hindsight.
-    ``target`` and ``horizon`` say what an index learns from. Several columns give a DataFrame.
+    It is safe to join with lag 0, and is hindsight only if it reads released hindsight. ``target``
+    and ``horizon`` say what an index learns from. Several columns give a DataFrame.
+
+    >>> from backtest import datasets
+    >>> from signals import Momentum, real_time
+    >>> values = real_time(Momentum(months=12), datasets.sample())
+    >>> print(values.first_valid_index())
+    1927-06
     """
     own, aim, rows = fresh(part), _aim(target, horizon), []
     for history in histories(data):
@@ -41,7 +47,14 @@ def full_sample(
 ) -> Any:
     """The whole past as seen at the end of the data, for in-sample analysis.
 
-    It is marked as hindsight: once joined, plugins may read it only after ``release``.
+    It is marked as hindsight: once joined, plugins may read it only after ``release``. ``part``,
+    ``target`` and ``horizon`` are those of ``real_time``.
+
+    >>> from backtest import datasets
+    >>> from signals import Detrended, full_sample
+    >>> values = full_sample(Detrended("dfy"), datasets.sample())
+    >>> print(f"{values.iloc[0]:.4f}")  # known only in 2018
+    -0.0035
     """
     names, columns = _columns(fresh(part), last_history(data), _aim(target, horizon))
     return _labelled(np.column_stack(columns), names, data, hindsight=True)

@@ -31,8 +31,21 @@ class SumOfParts(PathSignal):
     """Earnings growth plus the dividend yield, less the bill (Ferreira and Santa-Clara 2011).
 
     Growth is the mean change in the log of ``earnings`` over the last ``months``, or as many as
-    there are. ``dividend_price`` is the log of a year's dividends over the price. ``bill`` names a
-    column with the coming period's bill return; without one, the last return stands for it.
+    there are, from ``min_periods`` on. ``dividend_price`` is the log of a year's dividends over the
+    price. ``bill`` names a column with the coming period's bill return; without one, the last
+    return stands for it.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import SumOfParts
+    >>> from strategies import MeanVariance
+    >>> data = datasets.sample()
+    >>> made_up = pd.DataFrame({"e12": 5.0, "dp": np.log(0.04)}, data.returns.index)
+    >>> signal = SumOfParts()
+    >>> result = run(Timing(signal, MeanVariance()), data.join(made_up, lags=0), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.15%
     """
 
     _: KW_ONLY

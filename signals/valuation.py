@@ -28,8 +28,9 @@ _MISSING = "the valuation ratio has no value, so the historical mean is used"
 class FixedCoefficient(PathSignal):
     """A valuation ``ratio`` taken as the expected return, with slope one and no intercept.
 
-    With ``growth`` it is the Gordon model's return, D/P + growth, in a steady state in which
-    retained earnings earn the accounting return on equity, ROE. With p the payout ratio:
+    The idea is Campbell and Thompson's (2008). With ``growth`` it is the Gordon model's return, D/P
+    + growth, in a steady state in which retained earnings earn the accounting return on equity,
+    ROE. With p the payout ratio::
 
         dp: D/P + (1 - p) ROE     ep, smooth_ep: p E/P + (1 - p) ROE     bm: ROE (1 + p (B/M - 1))
 
@@ -37,6 +38,18 @@ class FixedCoefficient(PathSignal):
     ``less_real_rate`` subtracts the mean real bill rate so far. It reads Goyal and Welch's columns:
     the logs ``dp`` and ``ep``, and as needed ``bm``, ``infl`` and ``price``. "smooth_ep" averages
     ten years of real earnings.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import FixedCoefficient
+    >>> from strategies import MeanVariance
+    >>> data = datasets.sample()
+    >>> made_up = pd.DataFrame({"dp": np.log(0.036)}, data.returns.index)
+    >>> signal = FixedCoefficient("dp")
+    >>> result = run(Timing(signal, MeanVariance()), data.join(made_up, lags=0), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.30%
     """
 
     ratio: Ratio = "dp"

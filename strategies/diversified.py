@@ -22,7 +22,18 @@ from strategies.quadratic import Limits, solve_path
 
 @frozen
 class EqualWeight(PathStrategy):
-    """The same share of wealth in every asset that has begun to trade, restored each period."""
+    """The same share of wealth in every asset that has begun to trade, restored each period.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import EqualWeight
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(EqualWeight(), data).next.weights.round(2).to_dict())
+    {'stocks': 0.5, 'bonds': 0.5}
+    """
 
     def weight_path(self, history: History, first: int) -> Floats:
         return ConstantWeights().weight_path(history, first)
@@ -33,7 +44,18 @@ class MinimumVariance(PathStrategy):
     """The fully invested portfolio with the least variance, within ``bounds``.
 
     ``bounds`` is one (lowest, highest) pair for all assets, or a dict of pairs. While those of the
-    assets that have begun to trade do not add up to one, the rest stays in bills.
+    assets that have begun to trade do not add up to one, the rest stays in bills. ``variance``
+    estimates the covariance matrix.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import MinimumVariance
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(MinimumVariance(), data).next.weights.round(2).to_dict())
+    {'stocks': 0.19, 'bonds': 0.81}
     """
 
     _: KW_ONLY

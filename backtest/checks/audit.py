@@ -85,7 +85,21 @@ def audit(
     With ``build``, ``data`` is raw (a DataFrame, or a dict of them) and ``build(data)`` makes the
     dataset; that step is then audited too. So is the making of the strategy, if ``strategy`` is a
     function of the dataset. In those cases, and for a user's whole-path plugin, the future is
-    changed at every month, and otherwise at 24 dates; ``cuts`` sets the number.
+    changed at every month, and otherwise at 24 dates; ``cuts`` sets the number, and ``seed`` which.
+    ``start`` and ``end`` are those of ``run``.
+
+    >>> from backtest import Dataset, LookAheadError, Timing, audit, datasets
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> def build(table):  # a centred mean reads next month's return
+    ...     trend = table["ret"].rolling(3, center=True).mean()
+    ...     return Dataset(table["ret"], 0.002, trend.rename("trend"))
+    >>> raw = datasets.sample().returns["2000":].to_frame("ret")
+    >>> try:
+    ...     audit(Timing(Regression("trend"), MeanVariance()), raw, build=build, cuts=4)
+    ... except LookAheadError:
+    ...     print("caught")
+    caught
     """
     found, made, built = rerun_with_other_futures(strategy, data, build, start, end, cuts, seed)
     result = run(made, built, start=start, end=end)

@@ -29,7 +29,14 @@ def check_plugin(
     """Raise unless a plugin keeps the contract on ``data`` (by default ``datasets.sample()``).
 
     Changing or removing the future changes no earlier forecast or weight; a second run gives the
-    same result; any whole path equals the event loop; the data and the plugin are untouched.
+    same result; any whole path equals the event loop; the data and the plugin are untouched. The
+    future is changed at ``cuts`` dates after ``start``, picked by ``seed``.
+
+    >>> from backtest import Strategy, check_plugin
+    >>> class Trend(Strategy):
+    ...     def weights(self, history):
+    ...         return 1.0 if history.excess[-12:].mean() > 0 else 0.0
+    >>> check_plugin(Trend(), start="2000-01")
     """
     data = datasets.sample() if data is None else data
     strategy, name, table = _as_strategy(plugin), describe(plugin), data.panel.table.copy()

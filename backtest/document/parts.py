@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Chart:
-    """A figure, drawn only when it is needed. ``draw`` gets an Axes, or an array for a ``grid``."""
+    """A figure, drawn only when it is needed. ``draw`` gets an Axes, or an array for a ``grid``.
+
+    ``title`` and ``note`` go with it in a report, and ``height`` is in inches.
+
+    >>> from backtest import Chart
+    >>> chart = Chart("Squares", lambda axes: axes.plot([1, 4, 9]), note="A made-up series.")
+    >>> figure = chart.figure()
+    """
 
     title: str
     draw: Callable[[Any], object]

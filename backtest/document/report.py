@@ -14,7 +14,15 @@ FORMATS = (".html", ".csv", ".md", ".tex", ".json", ".xlsx")
 
 
 class Report(Content):
-    """A title, the ``answer``, the sections and any ``cautions``, ready to print or write."""
+    """A title, the ``answer``, the sections and any ``cautions``, ready to print or write.
+
+    >>> import pandas as pd
+    >>> from backtest import Report, Section, Table
+    >>> table = Table("Scores", pd.DataFrame({"sharpe": [0.5]}, ["mine"]))
+    >>> report = Report("A study", ["It worked."], [Section("Results", [table])])
+    >>> report.write("study.html").name
+    'study.html'
+    """
 
     def text(self, width: int | None = None) -> str:
         from backtest.document.terminal import text

@@ -42,6 +42,14 @@ def hindsight_value(strategy: Strategy, data: Dataset, **settings: Any) -> Hinds
     It runs in real time; then on ``data.revised()``; then also with each feature and regime fitted
     once, on all the data; then also with no publication lags. The forecasting regression itself
     always learns from the past alone. All four cover the same months, with the settings of ``run``.
+
+    >>> from backtest import Timing, datasets, hindsight_value
+    >>> from signals import Detrended, Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression(Detrended("dfy")), MeanVariance())
+    >>> value = hindsight_value(strategy, datasets.sample(), start="2015-01")
+    >>> value.report("hindsight.html").name
+    'hindsight.html'
     """
     require_plugin(strategy, Strategy)
     require(isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}.")

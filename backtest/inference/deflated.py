@@ -38,6 +38,15 @@ def deflated_sharpe(
     of every variant tried; one that is NaN still counts as a trial. ``benchmark`` is the ratio
     that a variant has without skill: by default that of the result's benchmark. The published test
     has 0, which anything that holds stocks beats.
+
+    >>> from backtest import Timing, compare, datasets, deflated_sharpe
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> line_up = {name: Timing(Regression(name), MeanVariance()) for name in ("tbl", "dfy")}
+    >>> results = compare(line_up, datasets.sample(), start="1990-01")
+    >>> sharpes = results.summary()["sharpe"]
+    >>> print(f"{deflated_sharpe(results[sharpes.idxmax()], sharpes).probability:.1f}")
+    0.5
     """
     if isinstance(winner, Run):
         record = winner.record

@@ -31,6 +31,14 @@ def forecast_tests(
     "clark_west" is also the t-test that the rival encompasses the forecast. The other statistics
     have no standard law for nested forecasts, so their p is NaN: ``backtest.bootstrap`` finds it.
     The p-values are nominal, for replication. The test that holds its size is ``forecast_p``.
+
+    >>> from backtest import Timing, datasets, forecast_tests, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{forecast_tests(result).loc['clark_west', 'statistic']:.2f}")
+    -0.61
     """
     own = predictions_of(result)
     losses = losses_of(own)
@@ -56,6 +64,14 @@ def r2_by_start(result: Run, *, min_periods: int | None = None) -> pd.Series[flo
     """The out-of-sample R² from each period to the end, while ``min_periods`` remain.
 
     By default that is five years, or half of a shorter run.
+
+    >>> from backtest import Timing, datasets, r2_by_start, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{r2_by_start(result)['2000-01']:.2%}")
+    -0.46%
     """
     losses = losses_of(predictions_of(result))
     min_periods = shortest_scored(result, len(losses.own), min_periods)

@@ -28,6 +28,17 @@ def intervals(
     studentised circular block bootstrap, after Ledoit and Wolf (2008). What cannot be measured,
     as after ruin or in a very short run, is NaN. So are the limits and p of "sharpe_gain", which
     ``backtest.bootstrap`` can test. A lead may be mere exposure: ``timing_p`` tests for skill.
+
+    ``level`` is the intervals' coverage. The bootstrap has ``draws`` samples, fixed by ``seed``, in
+    blocks of ``block`` periods.
+
+    >>> from backtest import Timing, datasets, intervals, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{intervals(result, draws=200).loc['cer', 'difference']:.2%}")
+    -0.65%
     """
     require_draws(draws, seed)
     require(0 < level < 1, f"level is a share between 0 and 1, such as 0.95, not {level!r}.")

@@ -44,6 +44,17 @@ def adjusted_p_values(
     test a lead in that score, which mere exposure can earn; as in Hansen's SPA, strategies that are
     plainly worse then do not count against the others. P-values are NaN for a strategy that is
     ruined, lacks the score or has nothing to test, and in very short samples.
+
+    ``by`` is what the ``results`` are judged on. The bootstrap has ``draws`` samples, fixed by
+    ``seed``, in blocks of ``block`` periods.
+
+    >>> from backtest import Timing, adjusted_p_values, compare, datasets
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> line_up = {name: Timing(Regression(name), MeanVariance()) for name in ("tbl", "dfy")}
+    >>> results = compare(line_up, datasets.sample(), start="1990-01")
+    >>> adjusted_p_values(results, by="timing", draws=200).columns.tolist()
+    ['lead', 'p', 'adjusted_p']
     """
     require_draws(draws, seed)
     require_choice("by", by, (*SKILLS, *get_args(Criterion)))
@@ -100,7 +111,15 @@ def spa(
 ) -> float:
     """Hansen's (2005) consistent p-value that no strategy beats its benchmark.
 
-    It is the first step of ``adjusted_p_values``.
+    It is the first step of ``adjusted_p_values``, and takes the same settings.
+
+    >>> from backtest import Timing, compare, datasets, spa
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> line_up = {name: Timing(Regression(name), MeanVariance()) for name in ("tbl", "dfy")}
+    >>> results = compare(line_up, datasets.sample(), start="1990-01")
+    >>> print(spa(results, by="timing", draws=200) < 0.05)
+    False
     """
     found = adjusted_p_values(results, by, draws=draws, block=block, seed=seed)
     return float(found["adjusted_p"].min())
@@ -117,6 +136,17 @@ def confidence_set(
     """Hansen, Lunde and Nason's (2011) p-values: those of 0.1 or more form the 90% set.
 
     The set holds the strategies that cannot be told from the best. Copies share a p-value.
+
+    ``by`` is what the ``results`` are judged on. The bootstrap has ``draws`` samples, fixed by
+    ``seed``, in blocks of ``block`` periods.
+
+    >>> from backtest import Timing, compare, confidence_set, datasets
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> line_up = {name: Timing(Regression(name), MeanVariance()) for name in ("tbl", "dfy")}
+    >>> results = compare(line_up, datasets.sample(), start="1990-01")
+    >>> (confidence_set(results, draws=200) >= 0.1).to_dict()
+    {'tbl': True, 'dfy': False}
     """
     require_draws(draws, seed)
     field = _Field.of(results, by, block)

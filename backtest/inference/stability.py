@@ -55,7 +55,16 @@ def any_start_test(
 ) -> Search:
     """The test behind ``forecast_p`` from its best first month, allowing for that choice.
 
-    It tries up to 100 evenly spaced starts that leave ``min_periods``, as in ``r2_by_start``.
+    It tries up to 100 evenly spaced starts that leave ``min_periods``, as in ``r2_by_start``. Its
+    p-value comes from ``draws`` simulations, fixed by ``seed``.
+
+    >>> from backtest import Timing, any_start_test, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(any_start_test(result, draws=200).p < 0.05)
+    False
     """
     require_draws(draws, seed)
     predictions_of(result)
@@ -79,6 +88,15 @@ def fluctuation_test(
     The statistic is the squared error saved in each window, over its standard error from the whole
     run, dated by the window's last period. By default a window is 30% of the periods. The critical
     value is simulated by flipping the signs of the savings, which keeps their changing volatility.
+    There are ``draws`` simulations, fixed by ``seed``.
+
+    >>> from backtest import Timing, datasets, fluctuation_test, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(fluctuation_test(result, window=120, draws=200).p < 0.05)
+    False
     """
     require_draws(draws, seed)
     made = predictions_of(result)

@@ -30,7 +30,17 @@ def alphas(
 
     A row per column of ``returns``. For each state the columns are (state, "alpha") per period,
     (state, "t") and (state, "share"), its part of the average alpha. ("difference", "alpha") and
-    ("difference", "t") are for the last state in sorted order less the first.
+    ("difference", "t") are for the last state in sorted order less the first. ``regime`` gives the
+    states, and the other settings are those of ``regression``. This is Chu, He, Li and Tu's (2018)
+    equation 20.
+
+    >>> from backtest import datasets
+    >>> from backtest.insample import alphas
+    >>> data = datasets.sample()
+    >>> wide = data.predictors["dfy"] > 0.01
+    >>> table = alphas(data.returns - data.risk_free, wide)
+    >>> print(f"{table['difference', 'alpha'].iloc[0]:.2%}")
+    -0.07%
     """
     earned, names, values = on_calendar(returns, "returns")
     closes = earned.rows(-1, earned.length - 1)

@@ -67,6 +67,15 @@ def regression(
     Bootstrap p-values are two-sided, or one-sided for the predictors that ``signs`` gives +1 or
     -1; ``draws=0`` skips them, and ``bootstrap="ivx"`` that of the Newey-West t-ratio.
     ``robust_ivx=False`` gives IVX as published, with one error variance for all periods.
+
+    IVX is the test of Kostakis, Magdalinos and Stamatogiannis (2015). ``asset`` picks one of
+    several, ``newey_west`` sets the lags of that t-ratio, and ``seed`` fixes the bootstrap.
+
+    >>> from backtest import datasets
+    >>> from backtest.insample import regression
+    >>> fit = regression(datasets.sample(), "tbl", draws=0)
+    >>> print(f"{fit.samples.loc['all', 'r2']:.2%}")
+    0.23%
     """
     require_count("horizon", horizon)
     require_draws(draws, seed, least=0)
@@ -93,10 +102,17 @@ def regression(
 
 
 def switching(data: Dataset, predictors: Variables, regime: Variable, **settings: Any) -> Fit:
-    """One regression in which the intercept and the predictors' slopes depend on the state.
+    """One regression in which the intercept and the predictors' slopes depend on ``regime``.
 
     The terms are the lowest state's intercept, each other state's shift in it ("state 1"), a
     slope for each state ("dp in state 1"), and the controls. Settings are those of ``regression``.
+
+    >>> from backtest import datasets
+    >>> from backtest.insample import switching
+    >>> data = datasets.sample()
+    >>> wide = data.predictors["dfy"] > 0.01
+    >>> switching(data, "tbl", wide, draws=0).terms.loc["all"].index.tolist()
+    ['intercept', 'state 1', 'tbl in state 0', 'tbl in state 1']
     """
     return regression(data, predictors, regime=regime, joint=True, **settings)
 
@@ -113,7 +129,18 @@ def channels(
 
     The next log dividend-price ratio stands for the first, and the next log growth of twelve-month
     ``dividends`` for the second. Both use dividends as filed, whatever their publication lag, and
-    control for today's ratio. Settings are those of ``regression``.
+    control for today's ratio, the column ``dividend_price``. This is Chu, He, Li and Tu's (2018)
+    equation 25. Settings are those of ``regression``.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import datasets
+    >>> from backtest.insample import channels
+    >>> data = datasets.sample()
+    >>> noise = np.random.default_rng(0).normal(0, 0.01, (len(data.returns), 2)).cumsum(axis=0)
+    >>> made_up = pd.DataFrame(noise + np.array([-3, 5]), data.returns.index, ["dp", "d12"])
+    >>> list(channels(data.join(made_up, lags=0), "tbl", draws=0))
+    ['discount rate', 'cash flow']
     """
     columns, index = Lookup(data), data.calendar.index
     paid = columns.as_filed(dividends)

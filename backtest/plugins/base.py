@@ -63,7 +63,19 @@ def _is_named(pair: object) -> bool:
 
 
 class Signal(Plugin, ABC):
-    """Forecasts the excess return, simple or log, over the next ``horizon`` periods."""
+    """Forecasts the excess return, simple or log, over the next ``horizon`` periods.
+
+    Set ``target`` to "log" for a forecast of the log excess return.
+
+    >>> from backtest import Signal, Timing, datasets, run
+    >>> from strategies import MeanVariance
+    >>> class Drift(Signal):
+    ...     def forecast(self, history):
+    ...         return history.excess[-12:].mean() if len(history) >= 12 else None
+    >>> result = run(Timing(Drift(), MeanVariance()), datasets.sample())
+    >>> print(f"{result.next.forecast:.2%}")
+    0.40%
+    """
 
     target: Target = "simple"
     horizon: int = 1
@@ -77,6 +89,14 @@ class Allocation(Plugin, ABC):
     """Turns one period's simple excess mean and variance into weights.
 
     A rule that sets ``uses_variance`` to False need not wait for a variance, and may get None.
+
+    >>> from backtest import Allocation, Timing, datasets, run
+    >>> from signals import HistoricalMean
+    >>> class Tilt(Allocation):
+    ...     def weights(self, forecast, history):
+    ...         return 0.8 if forecast.mean > 0 else 0.4
+    >>> print(run(Timing(HistoricalMean(), Tilt()), datasets.sample()).next.weights)
+    0.8
     """
 
     uses_variance = True
@@ -87,7 +107,15 @@ class Allocation(Plugin, ABC):
 
 
 class Strategy(Plugin, ABC):
-    """Chooses weights. Whatever is not in the assets earns, or pays, the bill rate."""
+    """Chooses weights. Whatever is not in the assets earns, or pays, the bill rate.
+
+    >>> from backtest import Strategy, datasets, run
+    >>> class Trend(Strategy):
+    ...     def weights(self, history):
+    ...         return 1.0 if history.excess[-12:].mean() > 0 else 0.0
+    >>> print(run(Trend(), datasets.sample()).next.weights)
+    1.0
+    """
 
     @abstractmethod
     def weights(self, history: History) -> Weights | None:
@@ -95,7 +123,18 @@ class Strategy(Plugin, ABC):
 
 
 class Variance(Plugin, ABC):
-    """Estimates the risk that ``Timing`` hands to a rule."""
+    """Estimates the risk that ``Timing`` hands to a rule.
+
+    >>> from backtest import Timing, Variance, datasets, run
+    >>> from signals import HistoricalMean
+    >>> from strategies import MeanVariance
+    >>> class LastYear(Variance):
+    ...     def estimate(self, history):
+    ...         return history.excess[-12:].var() if len(history) >= 12 else None
+    >>> strategy = Timing(HistoricalMean(), MeanVariance(risk_aversion=10), LastYear())
+    >>> print(f"{run(strategy, datasets.sample()).next.weights:.2f}")
+    0.56
+    """
 
     @abstractmethod
     def estimate(self, history: History) -> Any:

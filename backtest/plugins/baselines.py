@@ -22,7 +22,19 @@ from backtest.plugins.paths import PathSignal, PathStrategy, frozen
 
 @frozen
 class HistoricalMean(PathSignal):
-    """The mean of every completed target so far, or of the last ``window``, for each asset."""
+    """The mean of every completed target so far, or of the last ``window``, for each asset.
+
+    ``target``, "simple" or "log", and ``horizon`` say which excess return is averaged. It starts
+    once ``min_periods`` of them are complete. Few forecasts beat it (Welch and Goyal 2008).
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import HistoricalMean
+    >>> from strategies import MeanVariance
+    >>> signal = HistoricalMean(window=240)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.51%
+    """
 
     _: KW_ONLY
     window: int | None = None
@@ -57,6 +69,16 @@ class ConstantWeights(PathStrategy):
 
     It waits until every asset in the mix has begun to trade. By default, it holds equal weights
     in those that have, until they close.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import ConstantWeights
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(ConstantWeights([0.6, 0.4]), data).next.weights.round(2).to_dict())
+    {'stocks': 0.6, 'bonds': 0.4}
     """
 
     mix: Any = None
@@ -85,6 +107,16 @@ class BuyAndHold(Strategy):
     """Buys ``mix`` (by default the one asset, or equal weights) and never trades again.
 
     It waits until every asset that it buys has begun to trade.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import BuyAndHold
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(BuyAndHold([0.6, 0.4]), data).next.weights.round(2).to_dict())
+    {'stocks': 0.36, 'bonds': 0.64}
     """
 
     mix: Any = None

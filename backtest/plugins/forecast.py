@@ -20,6 +20,15 @@ class Forecast:
     ``mean`` is a number, or one per asset, with ``variance`` a number or a covariance matrix. With
     ``portfolio`` (one weight per asset) both describe that portfolio. ``details`` are named values
     to keep in ``Result.details``. ``fallback`` says why a simpler model had to be used.
+
+    >>> from backtest import Forecast, Signal, Timing, datasets, run
+    >>> from strategies import MeanVariance
+    >>> class Steady(Signal):
+    ...     def forecast(self, history):
+    ...         return Forecast(mean=0.006, variance=0.004)
+    >>> strategy = Timing(Steady(), MeanVariance(risk_aversion=3), variance="forecast")
+    >>> print(f"{run(strategy, datasets.sample()).next.weights:.2f}")
+    0.50
     """
 
     mean: Any

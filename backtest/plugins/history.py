@@ -27,6 +27,13 @@ class History:
     the engine fills one row at a time, so later data are absent rather than hidden.
 
     ``revisions`` counts the closes at which a new vintage replaced a column that had been read.
+
+    >>> from backtest import Strategy, datasets, run
+    >>> class CalmCredit(Strategy):
+    ...     def weights(self, history):
+    ...         return 1.0 if history["dfy"][-1] < 0.015 else 0.5
+    >>> print(run(CalmCredit(), datasets.sample()).weights["2009-01"])
+    0.5
     """
 
     __slots__ = (

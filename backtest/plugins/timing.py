@@ -28,11 +28,18 @@ Forecasts = TypeVar("Forecasts", Forecast, ForecastPath)
 
 @frozen
 class Timing(Strategy):
-    """Feeds a signal's forecasts to an allocation rule.
+    """Feeds the forecasts of ``signal`` to the rule ``allocation``.
 
     The rule always gets one period's simple excess mean and variance. The variance comes from
     ``variance``, or from the signal itself with ``variance="forecast"``. If the forecast is of a
     portfolio, the rule sees that one asset and the portfolio is scaled by its answer.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance(risk_aversion=10))
+    >>> print(f"{run(strategy, datasets.sample()).next.weights:.2f}")
+    0.68
     """
 
     signal: Signal

@@ -27,6 +27,13 @@ class RollingVariance(PathVariance):
 
     ``shrinkage`` pulls the correlations among several assets toward their average, and leaves the
     variances alone: by a share from 0 to 1, or by Ledoit and Wolf's (2004) estimate with "auto".
+
+    >>> from backtest import RollingVariance, Timing, datasets, run
+    >>> from signals import HistoricalMean
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(HistoricalMean(), MeanVariance(), RollingVariance(months=None))
+    >>> print(f"{run(strategy, datasets.sample()).next.weights:.2f}")
+    0.78
     """
 
     _: KW_ONLY

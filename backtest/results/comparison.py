@@ -17,7 +17,18 @@ if TYPE_CHECKING:
 
 
 class Comparison(Reported, Runs[Result]):
-    """Results by name, which can be ranked, reported and saved together."""
+    """Results by name, which can be ranked, reported and saved together.
+
+    ``compare`` and ``load`` make one. It is a mapping from each name to its ``Result``.
+
+    >>> from backtest import Timing, compare, datasets
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> line_up = {name: Timing(Regression(name), MeanVariance()) for name in ("tbl", "dfy")}
+    >>> results = compare(line_up, datasets.sample(), start="1990-01")
+    >>> results.summary()["sharpe"].round(2).to_dict()
+    {'tbl': 0.57, 'dfy': 0.49}
+    """
 
     def plot(self) -> Figure:
         """The wealth of each strategy."""

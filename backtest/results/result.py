@@ -20,7 +20,20 @@ if TYPE_CHECKING:
 
 
 class Result(Reported, Run):
-    """A run's series and scores, with its report, its chart and its saved form."""
+    """A run's series and scores, with its report, its chart and its saved form.
+
+    ``run`` and ``load`` make one. Its series are indexed by the period earned.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> result.summary()[["sharpe", "cer"]].round(2).to_dict()
+    {'sharpe': 0.49, 'cer': 0.07}
+    >>> print(result.next.date)
+    2018-12
+    """
 
     def timing_measures(self, asset: str | None = None) -> pd.Series[float]:
         """Lo and MacKinlay's three out-of-sample measures of the signal."""

@@ -68,6 +68,16 @@ class BayesianRegression(PredictiveModel):
 
     The result is exact, except that with ``positive`` and several predictors it comes from
     ``draws`` simulated coefficients, fixed by ``seed``.
+
+    ``window``, ``regime``, ``target``, ``horizon`` and ``min_periods`` are those of ``Regression``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import BayesianRegression
+    >>> from strategies import MeanVariance
+    >>> signal = BayesianRegression("dfy", scale=0.1)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.51%
     """
 
     _: KW_ONLY

@@ -21,6 +21,15 @@ class ConstantPremium(Learning):
 
     ``discount`` is Campbell and Shiller's rho. Dividends are the only thing consumed. With
     ``fading=False`` investors forget nothing, and the gain falls over the sample.
+
+    ``bill_rate`` is the quarterly log bill rate. ``growth`` and ``volatility`` describe quarterly
+    growth, ``gain`` is the quarterly weight on a surprise, and ``period`` the months between
+    trades.
+
+    >>> from signals.economies import ConstantPremium
+    >>> premia = ConstantPremium().premia([0.001, 0.002])  # two beliefs about growth
+    >>> print(premia.objective.round(4))
+    [0.0101 0.0073]
     """
 
     volatility: float = parameter(0.06, above=0)

@@ -23,7 +23,18 @@ class EpsteinZin(Learning):
 @takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class AnticipatedUtility(EpsteinZin):
-    """Investors keep learning, yet price assets as if today's belief were certain for ever."""
+    """Investors keep learning, yet price assets as if today's belief were certain for ever.
+
+    They have Epstein-Zin utility, with a quarterly ``discount`` factor and ``risk_aversion``. With
+    ``fading`` they forget at a constant rate. ``growth`` and ``volatility`` describe quarterly
+    growth, ``gain`` is the quarterly weight on a surprise, and ``period`` the months between
+    trades.
+
+    >>> from signals.economies import AnticipatedUtility
+    >>> premia = AnticipatedUtility().premia([0.001, 0.002])  # two beliefs about growth
+    >>> print(premia.objective.round(4))
+    [ 0.0007 -0.0003]
+    """
 
     gain: float = parameter(0.025, above=0, at_most=1)
     fading: bool = choice(False, True)
@@ -35,7 +46,17 @@ class AnticipatedUtility(EpsteinZin):
 @takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class PricedUncertainty(EpsteinZin):
-    """Investors forget nothing, and fear the revisions that their beliefs have yet to undergo."""
+    """Investors forget nothing, and fear the revisions that their beliefs have yet to undergo.
+
+    They have Epstein-Zin utility, with a quarterly ``discount`` factor and ``risk_aversion``.
+    ``growth`` and ``volatility`` describe quarterly growth, ``gain`` is the quarterly weight on a
+    surprise, and ``period`` the months between trades.
+
+    >>> from signals.economies import PricedUncertainty
+    >>> premia = PricedUncertainty().premia([0.001, 0.002])  # two beliefs about growth
+    >>> print(premia.objective.round(4))
+    [0.0021 0.0011]
+    """
 
     gain: float = parameter(0.025, above=0, at_most=1)
 

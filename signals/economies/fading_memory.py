@@ -26,9 +26,19 @@ _RUNAWAY = 200.0  # a log price ratio whose square would soon overflow
 class FadingMemory(EpsteinZin):
     """Investors forget at a constant rate, so they never stop learning, and fear what they learn.
 
-    Dividend growth is ``leverage`` times consumption growth plus noise, and each quarter closes
-    the share ``cointegration`` of the gap between log dividends and log consumption. With
-    ``claim="consumption"`` the market is the wealth portfolio instead.
+    The model is after Nagel and Xu (2022). Dividend growth is ``leverage`` times consumption growth
+    plus noise of ``dividend_volatility``, and each quarter closes the share ``cointegration`` of
+    the gap between log dividends and log consumption. With ``claim="consumption"`` the market is
+    the wealth portfolio instead.
+
+    Investors have Epstein-Zin utility, with a quarterly ``discount`` factor and ``risk_aversion``.
+    ``growth`` and ``volatility`` describe quarterly growth, ``gain`` is the quarterly weight on a
+    surprise, and ``period`` the months between trades.
+
+    >>> from signals.economies import FadingMemory
+    >>> premia = FadingMemory().premia([0.001, 0.002])  # two beliefs about growth
+    >>> print(premia.objective.round(4))
+    [0.0083 0.0036]
     """
 
     discount: float = parameter(0.9967, above=0, below=1, search=(0.98, 0.9999))

@@ -26,9 +26,18 @@ _RUNAWAY = 25.0  # a log price ratio that no finite solution passes through
 class Habit(Economy):
     """Habit formation, solved on the 17-point grid that gives the published figures.
 
-    Those figures owe much to the grid's error; ``ConvergedHabit`` solves the same model
-    accurately. Parameters are annual and the model runs monthly. ``claim`` is "consumption", or
-    "dividends" for a payout with its own volatility and correlation with consumption.
+    The model is Campbell and Cochrane's (1999). Those figures owe much to the grid's error;
+    ``ConvergedHabit`` solves the same model accurately. Parameters are annual and the model runs
+    monthly. ``claim`` is "consumption", or "dividends" for a payout with its own
+    ``dividend_volatility`` and ``correlation`` with consumption.
+
+    ``growth`` and ``volatility`` are those of consumption, ``bill_rate`` is the constant real rate,
+    ``persistence`` that of surplus consumption, and ``curvature`` that of utility.
+
+    >>> from signals.economies import Habit
+    >>> prior = Habit().prior("dp", months=12)
+    >>> print(f"{prior.coefficients[1]:.2f}")  # the slope of a year's log excess return on dp
+    0.19
     """
 
     growth: float = parameter(0.0189)
@@ -84,7 +93,14 @@ class Habit(Economy):
 @takes_presets
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ConvergedHabit(Habit):
-    """Habit formation, solved accurately as a sum of dividend strips on 2,000 states."""
+    """Habit formation, solved accurately as a sum of dividend strips on 2,000 states.
+
+    The parameters are those of ``Habit``.
+
+    >>> from signals.economies import ConvergedHabit
+    >>> print(f"{ConvergedHabit().moments()['mean_excess']:.1%}")
+    3.9%
+    """
 
     def _prices(self, model: HabitSolution) -> tuple[Floats, Floats]:
         # Prices depend on states far below any that a simulation visits.

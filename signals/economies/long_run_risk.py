@@ -24,9 +24,19 @@ _LEAST_VARIANCE = 1e-12
 class LongRunRisk(Economy):
     """Epstein-Zin investors facing a persistent trend in growth and changing volatility.
 
-    Parameters are monthly. ``trend_volatility`` and ``dividend_volatility`` are multiples of
-    consumption's ``volatility``; ``leverage`` is the dividend's exposure to the trend, and
-    ``substitution`` the elasticity of intertemporal substitution. The solution is log-linear.
+    The model is Bansal and Yaron's (2004), and its parameters are monthly. ``trend_volatility`` and
+    ``dividend_volatility`` are multiples of consumption's ``volatility``; ``leverage`` is the
+    dividend's exposure to the trend, and ``substitution`` the elasticity of intertemporal
+    substitution. The solution is log-linear.
+
+    ``growth`` and ``dividend_growth`` are means. ``persistence`` is the trend's, and
+    ``variance_persistence`` and ``variance_volatility`` describe the variance. ``discount`` and
+    ``risk_aversion`` are the investors'.
+
+    >>> from signals.economies import LongRunRisk
+    >>> data = LongRunRisk(risk_aversion=7.5).simulate(years=50, seed=1)
+    >>> print(len(data.returns), data.returns.index[0])
+    600 2101-01
     """
 
     discount: float = parameter(0.998, above=0, search=(0.99, 1.002))

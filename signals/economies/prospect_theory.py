@@ -32,10 +32,19 @@ _RUNAWAY = 15.0  # a log price ratio that no finite solution passes through
 class ProspectTheory(Economy):
     """Investors who feel each period's gains and losses, and fear losses more after losing.
 
-    ``narrow_framing`` (b0) weighs those feelings against consumption, ``loss_sensitivity`` (k) is
-    how fast past losses raise ``loss_aversion``, and ``memory`` (eta) how slowly the benchmark
-    follows the price. Growth, volatility and ``discount`` are annual. The model is solved anew for
-    each period up to a year; more frequent evaluation makes it a different, more fearful economy.
+    The model is Barberis, Huang and Santos's (2001). ``narrow_framing`` (b0) weighs those feelings
+    against consumption, ``loss_sensitivity`` (k) is how fast past losses raise ``loss_aversion``,
+    and ``memory`` (eta) how slowly the benchmark follows the price. Growth, volatility and
+    ``discount`` are annual. The model is solved anew for each period up to a year; more frequent
+    evaluation makes it a different, more fearful economy.
+
+    ``growth`` and ``volatility`` describe consumption; ``dividend_growth``, ``dividend_volatility``
+    and ``correlation`` describe dividends. ``curvature`` is that of the utility of consumption.
+
+    >>> from signals.economies import ProspectTheory
+    >>> data = ProspectTheory().simulate(years=50, months=12, seed=1)
+    >>> print(len(data.returns), data.returns.index[0])
+    50 2101
     """
 
     growth: float = parameter(0.0184)

@@ -25,7 +25,18 @@ from backtest.extending import (
 
 
 class Feature(Plugin, ABC):
-    """A predictor computed from the history. The name of a column is one too."""
+    """A predictor computed from the history. The name of a column is one too.
+
+    >>> import numpy as np
+    >>> from backtest import datasets
+    >>> from signals import Feature, real_time
+    >>> class Drawdown(Feature):
+    ...     def values(self, history):
+    ...         wealth = np.cumprod(1 + history.returns)
+    ...         return wealth / np.maximum.accumulate(wealth) - 1
+    >>> print(f"{real_time(Drawdown(), datasets.sample()).min():.0%}")
+    -84%
+    """
 
     @abstractmethod
     def values(self, history: History) -> Floats:
@@ -37,7 +48,17 @@ class Feature(Plugin, ABC):
 
 
 class PathFeature(WholePath, Feature):
-    """A feature whose value for a period never changes later, so one pass serves a whole run."""
+    """A feature whose value for a period never changes later, so one pass serves a whole run.
+
+    >>> from backtest import datasets
+    >>> from signals import PathFeature, real_time
+    >>> class Squared(PathFeature):
+    ...     def values(self, history):
+    ...         return history.excess**2
+    >>> values = real_time(Squared(), datasets.sample())
+    >>> print(f"{values.iloc[-1]:.4f}")
+    0.0003
+    """
 
 
 class Aim(NamedTuple):

@@ -32,12 +32,21 @@ _WARM_UP_MONTHS = 60
 class ExperiencedGrowth(PathFeature):
     """The mean of ``column`` as believed by someone who learns it from experience.
 
+    The predictor is Nagel and Xu's (2022).
+
     Each value moves the belief by ``gain`` times the surprise; with no gain it is the mean so far.
     The gain is per period, or per ``per_months`` months and converted to the data's frequency.
     With a gain, the belief starts from a "flat" prior, which gives the first value no more weight
     than its age deserves; or at the "first" value, or at a number. It is NaN until ``min_periods``
     values are known, which keeps wild early beliefs out of a regression. By default a flat start
     waits five years, or ``1 / gain`` periods if that is less, and the others do not wait.
+
+    >>> from backtest import datasets
+    >>> from signals import ExperiencedGrowth, real_growth, real_time
+    >>> data = real_growth(datasets.sample(), dividends=None)
+    >>> values = real_time(ExperiencedGrowth("real_return", gain=0.018, per_months=3), data)
+    >>> print(f"{values.iloc[-1]:.4f}")
+    0.0060
     """
 
     column: str
@@ -143,6 +152,12 @@ def real_growth(
 
     Each is deflated by the inflation of its own period, and so published no sooner than that is.
     ``dividends`` is a nominal level, such as a twelve-month sum; None leaves payout growth out.
+
+    >>> from backtest import datasets
+    >>> from signals import real_growth
+    >>> data = real_growth(datasets.sample(), dividends=None)
+    >>> data.lags["real_return"]
+    1
     """
     require(len(data.assets) == 1, "Real returns are those of one asset; the data have several.")
     known, lags = data.predictors, data.lags

@@ -11,11 +11,19 @@ _YEAR = pd.Timedelta(weeks=52)
 
 
 def nearness_to_highs(prices: pd.Series[float], *, prefix: str = "") -> Predictors:
-    """Monthly predictors from daily closes, as of each month's last trading day.
+    """Monthly predictors from daily ``prices``, at each month's last close (Li and Yu 2012).
 
-    ``near_52_week_high`` and ``near_record_high`` divide the close by the highest close of the
-    last 52 weeks and of all days so far. ``at_record_high`` is 1 if the close is that record, and
-    ``record_within_year`` if the two highs are equal. The first 52 weeks are left empty.
+    ``near_52_week_high`` and ``near_record_high`` divide the close by the highest close of the last
+    52 weeks and of all days so far. ``at_record_high`` is 1 if the close is that record, and
+    ``record_within_year`` if the two highs are equal. The first 52 weeks are left empty. ``prefix``
+    goes before each column's name.
+
+    >>> import pandas as pd
+    >>> from signals import nearness_to_highs
+    >>> prices = pd.Series(100.0, pd.bdate_range("2020-01-01", "2021-06-30"))
+    >>> prices["2021-06":] = 90.0
+    >>> nearness_to_highs(prices).frame["near_52_week_high"].tail(2).tolist()
+    [1.0, 0.9]
     """
     if not isinstance(prices, pd.Series) or not is_daily(prices.index):
         raise DataError("nearness_to_highs takes a Series of daily closes; see daily_prices.")

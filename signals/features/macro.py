@@ -21,6 +21,12 @@ class Growth(PathFeature):
     """The change in the log of ``column`` over the last ``months``.
 
     On vintages both values come from today's, so a change of base does not show as growth.
+
+    >>> from backtest import datasets
+    >>> from signals import Growth, real_time
+    >>> values = real_time(Growth("dfy", months=12), datasets.sample())
+    >>> print(f"{values.iloc[-1]:.4f}")
+    0.3567
     """
 
     column: str
@@ -53,6 +59,12 @@ class Detrended(Feature):
 
     The trend is fitted again at every close, to all values so far, which revises the whole past.
     A quadratic trend in log production gives Cooper and Priestley's (2009) output gap.
+
+    >>> from backtest import datasets
+    >>> from signals import Detrended, real_time
+    >>> values = real_time(Detrended("dfy", degree=2), datasets.sample())
+    >>> print(f"{values.iloc[-1]:.4f}")
+    -0.0029
     """
 
     column: str

@@ -25,6 +25,12 @@ class Orthogonal(LearnedFeature):
     """What is left of ``feature`` after regressing it on a constant and ``on``.
 
     The regression uses every period so far, so each close revises the whole past.
+
+    >>> from backtest import datasets
+    >>> from signals import Orthogonal, real_time
+    >>> values = real_time(Orthogonal("dfy", on="tbl"), datasets.sample())
+    >>> print(f"{values.iloc[-1]:.4f}")
+    -0.0014
     """
 
     feature: str | Feature

@@ -60,6 +60,14 @@ class Momentum(Trend):
 
     With ``binary`` it is 1 where that is not negative and 0 elsewhere. On a price, that is Neely,
     Rapach, Tu and Zhou's (2014) MOM rule.
+
+    With several assets and no ``price`` it has a column for each, unless ``asset`` picks one.
+
+    >>> from backtest import datasets
+    >>> from signals import Momentum, real_time
+    >>> values = real_time(Momentum(months=12), datasets.sample())
+    >>> print(f"{values.iloc[-1]:.4f}")
+    0.0040
     """
 
     _: KW_ONLY
@@ -114,7 +122,17 @@ class Crossing(Trend):
 
 @frozen
 class MovingAverageRule(Crossing):
-    """1 where the price's mean over ``short`` months is at least its mean over ``long``, else 0."""
+    """1 where the price's mean over ``short`` months is at least its mean over ``long``, else 0.
+
+    It is Neely, Rapach, Tu and Zhou's (2014) MA rule. Without the name of a ``price`` column it
+    works from the returns, and several assets give a column each unless ``asset`` picks one.
+
+    >>> from backtest import datasets
+    >>> from signals import MovingAverageRule, real_time
+    >>> values = real_time(MovingAverageRule(short=1, long=12), datasets.sample())
+    >>> values["2009-04":"2009-09"].astype(int).tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
 
     def levels(self, history: History, start: int, count: int) -> Floats:
         return self._prices(history, start, count)
@@ -123,7 +141,20 @@ class MovingAverageRule(Crossing):
 @frozen
 class VolumeRule(Crossing):
     """The moving-average rule on on-balance volume: the running sum of ``volume``, counted as
-    negative in periods when the price fell (Granville 1963)."""
+    negative in periods when the price fell (Granville 1963).
+
+    It is 1 where the mean of that sum over ``short`` months is at least its mean over ``long``.
+    Without the name of a ``price`` column it works from the returns, and several assets give a
+    column each unless ``asset`` picks one.
+
+    >>> import pandas as pd
+    >>> from backtest import datasets
+    >>> from signals import VolumeRule, real_time
+    >>> data = datasets.sample()
+    >>> data = data.join(pd.Series(1e6, data.returns.index, name="shares"), lags=0)
+    >>> real_time(VolumeRule(volume="shares"), data)["2009-04":"2009-09"].astype(int).tolist()
+    [0, 1, 1, 1, 1, 1]
+    """
 
     _: KW_ONLY
     volume: str = "volume"

@@ -32,8 +32,17 @@ class PCA(Index):
     """The leading ``components`` of the standardised ``features``.
 
     Each is signed so that its weights sum to a positive number, or so that the member named
-    ``anchor`` has a positive weight. The weights have unit length; with ``unit_variance`` they
-    are scaled so that each component has variance one.
+    ``anchor`` has a positive weight. The weights have unit length; with ``unit_variance`` they are
+    scaled so that each component has variance one. ``name`` labels the weights in
+    ``Result.details``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import PCA, Regression
+    >>> from strategies import MeanVariance
+    >>> signal = Regression(PCA(["tbl", "dfy", "infl"], anchor="tbl"))
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.79%
     """
 
     _: KW_ONLY

@@ -30,12 +30,21 @@ class PLS(Index):
     """The combination of ``features`` that is aligned with the return that followed them.
 
     Each standardised feature is regressed on that return; each period's cross-section is then
-    regressed on those slopes, and the coefficient is the index. ``constant`` adds a constant to
-    the second step, which needs three usable features. Without it this is ordinary one-component
-    PLS. The weights have unit length.
+    regressed on those slopes, and the coefficient is the index (Kelly and Pruitt 2013).
+    ``constant`` adds a constant to the second step, which needs three usable features. Without it
+    this is ordinary one-component PLS. The weights have unit length, and ``name`` labels them in
+    ``Result.details``.
 
     With ``stability``, a weight is set to zero if its product with its own past average is below
     that number (Chu, He, Li and Tu 2018): 0 drops the weights that have changed sign.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import PLS, Regression
+    >>> from strategies import MeanVariance
+    >>> signal = Regression(PLS(["tbl", "dfy", "infl"]))
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.72%
     """
 
     _: KW_ONLY

@@ -18,10 +18,19 @@ GROWTH = tuple(f"{name}_growth" for name in (*_ACTIVITY.values(), *_SPENDING.val
 
 
 def sentiment_proxies(raw: Predictors) -> Predictors:
-    """The five proxies, smoothed and lagged as the authors do, from ``datasets.sentiment()``.
+    """The five proxies, smoothed and lagged as the authors do, from ``raw`` data.
 
-    They start in the first month that has all five. The twelve-month growth rates of production,
-    employment and real spending come with them if the workbook has those series.
+    ``raw`` is what ``datasets.sentiment()`` returns. The proxies start in the first month that has
+    all five. The twelve-month growth rates of production, employment and real spending come with
+    them if the workbook has those series.
+
+    >>> import pandas as pd
+    >>> from backtest import Predictors
+    >>> from signals import sentiment_proxies
+    >>> months = pd.period_range("2000-01", periods=36, freq="M")
+    >>> raw = Predictors(pd.DataFrame(1.0, months, ["nipo", "ripo", "pdnd", "cefd", "s"]))
+    >>> print(sentiment_proxies(raw).frame.first_valid_index())
+    2001-12
     """
     frame = without_gaps(raw.frame)
     if missing := [name for name in ("nipo", "ripo", "pdnd", "cefd", "s") if name not in frame]:
@@ -52,8 +61,13 @@ def sentiment_proxies(raw: Predictors) -> Predictors:
 def baker_wurgler(*, orthogonal: bool = False) -> PCA:
     """The first principal component of the ``sentiment_proxies`` so far, rising with IPO volume.
 
-    With ``orthogonal``, each proxy is first cleared of the growth rates. The authors also clear
-    it of recessions, which are not known in real time.
+    The index is Baker and Wurgler's (2006). With ``orthogonal``, each proxy is first cleared of the
+    growth rates. The authors also clear it of recessions, which are not known in real time.
+
+    >>> from signals import baker_wurgler
+    >>> index = baker_wurgler()
+    >>> index.name, index.anchor
+    ('sentiment', 'ipo_volume')
     """
     members = [Orthogonal(name, GROWTH) if orthogonal else name for name in PROXIES]
     anchor = "orthogonal " * orthogonal + PROXIES[0]

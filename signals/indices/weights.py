@@ -20,6 +20,14 @@ def index_weights(result: Result, index: str | None = None) -> pd.DataFrame:
     """The weight on each standardised member behind each period's forecast.
 
     ``index`` is a name such as "PLS" or "PCA[2]"; by default the first index in the signal.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import PLS, Regression, index_weights
+    >>> from strategies import MeanVariance
+    >>> signal = Regression(PLS(["tbl", "dfy", "infl"]))
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> index_weights(result).iloc[-1].round(2).to_dict()
+    {'tbl': -0.56, 'dfy': 0.79, 'infl': -0.23}
     """
     details = result.details
     found: dict[str, dict[str, str]] = {}
@@ -35,7 +43,15 @@ def index_weights(result: Result, index: str | None = None) -> pd.DataFrame:
 
 
 def weights_chart(result: Result, index: str | None = None) -> Chart:
-    """Those weights as lines, or as a heat map if there are many. ``.figure()`` draws it."""
+    """The ``index_weights`` of an ``index`` in ``result``: lines, or a heat map if there are many.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import PLS, Regression, weights_chart
+    >>> from strategies import MeanVariance
+    >>> signal = Regression(PLS(["tbl", "dfy", "infl"]))
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> figure = weights_chart(result).figure()
+    """
     weights = index_weights(result, index)
     many = weights.shape[1] > _MOST_LINES
 

@@ -34,7 +34,17 @@ class ObjectivePremium(PathSignal):
     The belief is that of ``economy``'s investors, had they seen the real growth in ``column``, and
     the mean so far stands in for the true mean. The gain and the exposure are the economy's, so no
     slope is estimated. ``premium``, earned when the belief is right, is the "sample" mean of the
-    excess return so far or the "model"'s.
+    excess return so far or the "model"'s. It waits for ``min_periods`` returns, by default five
+    years. The model is after Nagel and Xu (2022).
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import ObjectivePremium, real_growth
+    >>> from strategies import MeanVariance
+    >>> data = real_growth(datasets.sample(), dividends=None)
+    >>> signal = ObjectivePremium("real_return")
+    >>> result = run(Timing(signal, MeanVariance()), data, start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.44%
     """
 
     column: str

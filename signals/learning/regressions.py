@@ -45,14 +45,23 @@ def belief_regressions(
     draws: int = 2000,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """A row for the slope of each outcome on the belief at a close.
+    """A row for the slope of each outcome on the ``experienced`` belief at a close.
 
     "realised returns" are the simple excess returns of the next ``horizon`` periods. ``expected``
     is a survey of that same return, and gives "subjective expectations" and "forecast errors"
     (realised less expected). ``long_term`` gives "long-term growth forecasts". Surveys are columns
     or Series, in decimals, dated by the close at which they were asked, and may have gaps.
 
-    Judge a slope by ``bootstrap_p``, which allows for persistence. The t-ratios are nominal.
+    Judge a slope by ``bootstrap_p``, which allows for persistence. The t-ratios, with
+    ``newey_west`` lags, are nominal. ``draws`` and ``seed`` set the bootstrap, and ``start`` and
+    ``end`` the months.
+
+    >>> from backtest import datasets
+    >>> from signals import ExperiencedGrowth, belief_regressions, real_growth
+    >>> data = real_growth(datasets.sample(), dividends=None)
+    >>> belief = ExperiencedGrowth("real_return", gain=0.018, per_months=3)
+    >>> belief_regressions(data, belief, draws=200).index.tolist()
+    ['realised returns']
     """
     data = data.between(None, end)
     columns, index = Lookup(data), data.calendar.index

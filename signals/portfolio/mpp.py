@@ -68,6 +68,18 @@ class MPP(PathSignal):
 
     With a ``horizon`` and ``overlapping=False``, the fit uses only every ``horizon``-th pair,
     counting back from the latest. ``window`` and ``min_periods`` still count periods.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, Timing, run
+    >>> from signals import MPP, Momentum
+    >>> from strategies import ConstantMix
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> signal = MPP(Momentum(months=3, asset="stocks"), window=60, long_only=True)
+    >>> run(Timing(signal, ConstantMix(1.0)), data).next.weights.round(2).to_dict()
+    {'stocks': 0.39, 'bonds': 0.61}
     """
 
     features: Features

@@ -50,8 +50,14 @@ def null_distribution(
 ) -> NullDistribution:
     """The maximal R² of independent Gaussian returns, which no predictor can forecast.
 
-    The free maximum does not depend on the assets' ``covariance``. The long-only one does, and is
-    lower the more alike they are; by default they are uncorrelated.
+    Each of ``draws`` samples, fixed by ``seed``, has that many ``periods``, ``assets`` and
+    ``predictors``. The free maximum does not depend on the assets' ``covariance``. The
+    ``long_only`` one does, and is lower the more alike they are; by default they are uncorrelated.
+
+    >>> from signals.portfolio import null_distribution
+    >>> luck = null_distribution(periods=47, assets=11, predictors=6, draws=1000)
+    >>> print(f"{luck.summary()['mean']:.2f}")
+    0.50
     """
     for name, value in (("assets", assets), ("predictors", predictors), ("draws", draws)):
         require_count(name, value)

@@ -152,6 +152,19 @@ def predictability(
 
     ``start`` and ``end`` are the first and last period whose return is explained. It uses the
     periods in which every feature is known. For longer horizons, ``resample`` the data first.
+    ``normalize`` is that of ``MPP``, and the method Lo and MacKinlay's (1997).
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset
+    >>> from signals import Momentum
+    >>> from signals.portfolio import predictability
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> study = predictability(data, Momentum(months=3, asset="stocks"))
+    >>> study.weights.columns.tolist()
+    ['most predictable', 'long-only', 'least predictable', 'first component']
     """
     require_choice("normalize", normalize, NORMALIZATIONS)
     excess, predictors = _sample(data, features, Span.of(data, start, end))

@@ -29,7 +29,17 @@ from signals.regimes.markov_fit import FEWEST_VALUES, varies
 
 
 class Regime(Plugin, ABC):
-    """Labels each period with a state. The name of a 0/1 column is one too."""
+    """Labels each period with a state. The name of a 0/1 column is one too.
+
+    >>> from backtest import datasets
+    >>> from signals import Regime, real_time
+    >>> class AfterAFall(Regime):
+    ...     def states(self, history):
+    ...         return history.excess < 0
+    >>> values = real_time(AfterAFall(), datasets.sample())
+    >>> print(values.value_counts().sort_index().tolist())  # months in each state
+    [673, 436]
+    """
 
     @abstractmethod
     def states(self, history: History) -> Floats:
@@ -47,7 +57,17 @@ class _FullSample(FittedOnce, Regime):
 
 
 class PathRegime(WholePath, Regime):
-    """A regime that never relabels a period, so one pass serves a whole run."""
+    """A regime that never relabels a period, so one pass serves a whole run.
+
+    >>> from backtest import datasets
+    >>> from signals import PathRegime, real_time
+    >>> class HighRates(PathRegime):
+    ...     def states(self, history):
+    ...         return history["tbl"] > 0.05
+    >>> values = real_time(HighRates(), datasets.sample())
+    >>> print(values.value_counts().sort_index().tolist())  # months in each state
+    [813, 296]
+    """
 
 
 @frozen

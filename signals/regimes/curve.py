@@ -15,7 +15,15 @@ from signals.regimes.base import PathRegime
 @frozen
 class InvertedCurve(PathRegime):
     """Aarab's down state: 1 if the term spread in ``column`` was zero or negative in any of the
-    ``months`` before this one, else 0. It is unknown if a missing value could decide it."""
+    ``months`` before this one, else 0. It is unknown if a missing value could decide it.
+
+    >>> from backtest import datasets
+    >>> from signals import InvertedCurve, real_time
+    >>> data = datasets.sample().derive(tms=lambda frame: 0.08 - frame["tbl"])  # a made-up spread
+    >>> values = real_time(InvertedCurve("tms", months=9), data)
+    >>> print(values.value_counts().sort_index().tolist())  # months in each state
+    [960, 140]
+    """
 
     column: str = "tms"
     _: KW_ONLY

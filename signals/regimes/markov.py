@@ -14,7 +14,14 @@ class MarkovRegime(HighOrLow):
     """1 where ``feature`` is more likely in the high state of a two-state chain, else 0.
 
     The model (see ``fit_markov``) is fitted again at every close. Today's label rests on the
-    filtered probability, and earlier ones on probabilities smoothed up to today.
+    filtered probability, and earlier ones on probabilities smoothed up to today. States are unknown
+    until there are ``min_periods`` values, by default five years.
+
+    >>> from backtest import datasets
+    >>> from signals import MarkovRegime, real_time
+    >>> values = real_time(MarkovRegime("dfy"), datasets.sample().between("2000-01", "2008-12"))
+    >>> values["2007-09":"2008-03"].astype(int).tolist()
+    [0, 0, 0, 1, 1, 1, 1]
     """
 
     def is_high(self, values: Floats) -> Floats:

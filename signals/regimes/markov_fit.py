@@ -56,12 +56,20 @@ def fit_markov(
 ) -> MarkovFit:
     """The maximum-likelihood model in which the mean of ``values`` follows a two-state chain.
 
-    With ``predictors`` (a row for each value) the mean is a regression whose coefficients switch.
-    The states share one variance, unless ``switching_variance``. They are ordered by their means,
-    at the average predictors. Missing values are passed over.
+    It is Hamilton's (1989) model. With ``predictors`` (a row for each value) the mean is a
+    regression whose coefficients switch. The states share one variance, unless
+    ``switching_variance``. They are ordered by their means, at the average predictors. Missing
+    values are passed over.
 
     The search climbs from several splits of the data, or from ``starts``: rows of 0 and 1 that
     guess each period's state. It ignores optima that give a state fewer than ``least_size`` rows.
+
+    >>> import numpy as np
+    >>> from backtest import datasets
+    >>> from signals import fit_markov
+    >>> fit = fit_markov(datasets.sample().predictors["dfy"])
+    >>> np.round(fit.means, 3).tolist()
+    [0.009, 0.024]
     """
     target, design = _checked(values, predictors)
     known = ~np.isnan(target)
@@ -98,7 +106,16 @@ def filter_markov(
     variances: float | Sequence[float],
     staying: float | Sequence[float],
 ) -> MarkovFit:
-    """The likelihood and the state probabilities at given parameters, the states as given."""
+    """The likelihood and the state probabilities of ``values``, at given parameters.
+
+    ``means``, ``variances`` and the probabilities of ``staying`` have a value for each state, in
+    the order given. One number for either of the last two serves both states.
+
+    >>> from signals import filter_markov
+    >>> fit = filter_markov([0.1, -0.2, 2.1, 1.9], means=[0, 2], variances=0.25, staying=0.9)
+    >>> fit.filtered[:, 1].round(2).tolist()
+    [0.0, 0.0, 1.0, 1.0]
+    """
     target, design = _checked(values, None, fewest=1)
     stated = [np.asarray(one, dtype=float) for one in (means, variances, staying)]
     require(all(one.shape in ((), (2,)) for one in stated), "Give one number for each of 2 states.")

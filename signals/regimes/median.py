@@ -12,7 +12,14 @@ from signals.regimes.base import HighOrLow
 class MedianCut(HighOrLow):
     """1 where ``feature`` is above its median so far, else 0 (Stambaugh, Yu and Yuan 2012).
 
-    Each close relabels the whole past by that day's median.
+    Each close relabels the whole past by that day's median. States are unknown until there are
+    ``min_periods`` values, by default five years.
+
+    >>> from backtest import datasets
+    >>> from signals import MedianCut, real_time
+    >>> values = real_time(MedianCut("dfy"), datasets.sample())
+    >>> print(values.value_counts().sort_index().tolist())  # months in each state
+    [602, 448]
     """
 
     def is_high(self, values: Floats) -> Floats:

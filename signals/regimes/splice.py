@@ -12,10 +12,20 @@ from signals.regimes.base import Regime, as_regime, regime_states
 
 @frozen
 class Splice(LearnedFeature):
-    """In each period, the feature that belongs to its state: the first of ``features`` in state 0,
-    the second in state 1, and so on. Each is standardised on its values so far.
+    """In each period, the feature that belongs to that period's state of ``regime``.
+
+    That is the first of ``features`` in state 0, the second in state 1, and so on. Each is
+    standardised on its values so far.
 
     One regression on it is Chu, He, Li and Tu's (2018) paradigm shift with a single slope.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import MedianCut, Momentum, Regression, Splice
+    >>> from strategies import MeanVariance
+    >>> signal = Regression(Splice(MedianCut("dfy"), ["tbl", Momentum()]))
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2017-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.67%
     """
 
     regime: str | Regime

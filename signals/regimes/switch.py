@@ -21,6 +21,14 @@ class Switch(Composite):
 
     Every signal is asked every period, and it starts when all are ready. They must share a target
     and a horizon. Each learns from all periods, unless it is given the regime too.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import MedianCut, Momentum, Regression, Switch
+    >>> from strategies import MeanVariance
+    >>> signal = Switch(MedianCut("dfy"), {0: Regression("tbl"), 1: Regression(Momentum())})
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2017-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.62%
     """
 
     regime: str | Regime

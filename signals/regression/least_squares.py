@@ -59,8 +59,20 @@ class Regression(PredictiveModel):
     """Regresses the excess return on a constant and last period's ``features``.
 
     ``signs`` states the sign that theory gives each slope: +1, -1, or 0 for either; one for all,
-    one per feature, or a dict by name. A slope that would have the other sign is set to zero.
-    With ``positive``, a negative forecast becomes zero.
+    one per feature, or a dict by name. A slope that would have the other sign is set to zero. With
+    ``positive``, a negative forecast becomes zero (Campbell and Thompson 2008).
+
+    ``target`` is the "simple" or "log" excess return over ``horizon`` periods. Each close refits it
+    to the last ``window`` pairs (default: all), one fit per state of ``regime``. It starts once it
+    has ``min_periods`` pairs, by default five years.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> signal = Regression("tbl", signs=-1, positive=True)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.76%
     """
 
     _: KW_ONLY

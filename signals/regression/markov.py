@@ -23,11 +23,23 @@ class MarkovRegression(PredictiveModel):
     """The return's intercept, slopes and variance follow a hidden two-state chain (Hamilton 1989).
 
     It is fitted again at every close. The forecast weights each state's regression by the
-    probability of that state next period, from today's filtered probabilities, and its variance
-    is the mixture's. Without ``features`` only the mean and variance switch.
+    probability of that state next period, from today's filtered probabilities, and its variance is
+    the mixture's. Without ``features`` only the mean and variance switch, and with
+    ``switching_variance=False`` the states share one variance.
 
     Details give the weighted coefficients, and each state's probability, mean and volatility. The
     calmer state is first, or with one variance that of the lower mean.
+
+    ``window``, ``target`` and ``min_periods`` are those of ``Regression``. The ``horizon`` is one
+    period, and it takes no ``regime``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import MarkovRegression
+    >>> from strategies import MeanVariance
+    >>> signal = MarkovRegression("tbl", window=240)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2018-06")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.09%
     """
 
     features: Features = ()

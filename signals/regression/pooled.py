@@ -44,8 +44,19 @@ class PooledRegression(PathSignal):
     predictor: a dict by asset, or a name in which ``{asset}`` stands for the asset's.
     ``"{asset}"`` alone is its last return. An asset is forecast once it has ``min_periods`` pairs.
 
-    >>> PooledRegression(["us_return", "yield_{asset}"])
-    PooledRegression(['us_return', 'yield_{asset}'])
+    ``window``, ``target`` and ``horizon`` are those of ``Regression``.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, Timing, run
+    >>> from signals import PooledRegression
+    >>> from strategies import MeanVariance
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> signal = PooledRegression(["{asset}"])
+    >>> run(Timing(signal, MeanVariance()), data).next.forecast.round(4).to_dict()
+    {'stocks': -0.0131, 'bonds': 0.0028}
     """
 
     features: Any

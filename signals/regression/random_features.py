@@ -40,8 +40,15 @@ class RandomFeatures(ScaledModel):
     periods, on which a ridge regression with no intercept is fitted: its slopes are
     (S'S / window + ``penalty``)^-1 S'y / window.
 
-    >>> RandomFeatures(["dp", "tbl", "excess"], count=2000)
-    RandomFeatures(['dp', 'tbl', 'excess'], count=2000)
+    A predictor is scaled by its standard deviation so far, unless ``standardise`` is off.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import RandomFeatures
+    >>> from strategies import MeanVariance
+    >>> signal = RandomFeatures(["tbl", "dfy", "excess"], count=200)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.3%}")
+    0.491%
     """
 
     _: KW_ONLY

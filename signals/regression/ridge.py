@@ -31,9 +31,20 @@ _LEAST_PENALTY = 1e-12
 class Ridge(PredictiveModel):
     """Minimises the mean squared error plus ``penalty`` times the sum of squared slopes.
 
-    The features are standardised on each fit's own sample, and the intercept is free. A penalty
-    of 1 halves the slope of a lone feature. By default each close takes the penalty, from 0.001
-    to 1,000, whose own forecasts have had the least squared error so far.
+    This is Hoerl and Kennard's (1970) estimator. The ``features`` are standardised on each fit's
+    own sample, and the intercept is free. A penalty of 1 halves the slope of a lone feature. By
+    default each close takes the penalty, from 0.001 to 1,000, whose own forecasts have had the
+    least squared error so far.
+
+    ``window``, ``regime``, ``target``, ``horizon`` and ``min_periods`` are those of ``Regression``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Ridge
+    >>> from strategies import MeanVariance
+    >>> signal = Ridge(["tbl", "dfy", "infl"], penalty=1)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.67%
     """
 
     _: KW_ONLY

@@ -39,6 +39,18 @@ class ScikitLearn(PredictiveModel):
     Scaling and tuning belong inside the estimator, as a pipeline or a search, where they too see
     only the past. ``seed`` fills each ``random_state`` that is None, so that runs repeat. The
     forecast's variance is that of the targets: a flexible model's own residuals understate it.
+
+    ``features``, ``window``, ``regime``, ``target``, ``horizon`` and ``min_periods`` are those of
+    ``Regression``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import ScikitLearn
+    >>> from strategies import MeanVariance
+    >>> from sklearn.linear_model import LinearRegression
+    >>> signal = ScikitLearn(["tbl", "dfy"], LinearRegression(), refit=12)
+    >>> result = run(Timing(signal, MeanVariance()), datasets.sample(), start="2010-01")
+    >>> print(f"{result.next.forecast:.2%}")
+    0.71%
     """
 
     estimator: Any

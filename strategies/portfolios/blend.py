@@ -33,6 +33,12 @@ class Blend(PathStrategy):
     Each is a sleeve that runs as if alone: ``history.held`` is its own holdings. Their trades are
     netted before costs. The ``shares`` are restored every period, except that when the sleeves let
     their weights drift and none trades, the blend does not trade either.
+
+    >>> from backtest import datasets, run
+    >>> from strategies import Blend, ConstantWeights, TrendFollowing
+    >>> blend = Blend([TrendFollowing(), ConstantWeights(1.0)], shares=[0.3, 0.7])
+    >>> run(blend, datasets.sample()).weights["2009-04":"2009-07"].round(2).tolist()
+    [0.7, 0.7, 1.0, 1.0]
     """
 
     strategies: Sequence[Strategy]

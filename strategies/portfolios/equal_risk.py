@@ -79,6 +79,16 @@ class InverseVolatility(EqualRisk):
 
     ``assets`` names those to hold, by default all. Each joins once it has a year of returns and
     ``variance`` has an estimate for it.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import InverseVolatility
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(InverseVolatility(), data).next.weights.round(2).to_dict())
+    {'stocks': 0.35, 'bonds': 0.65}
     """
 
     def multiples(self, covariances: Floats, volatilities: Floats, members: Flags) -> Floats:
@@ -89,7 +99,18 @@ class InverseVolatility(EqualRisk):
 class RiskParity(EqualRisk):
     """The long-only weights at which every asset contributes the same to the portfolio's variance.
 
-    The settings are those of ``InverseVolatility``. It also waits for more returns than assets.
+    ``assets`` and ``variance`` are those of ``InverseVolatility``. It also waits for more returns
+    than assets. The weights are solved as in Spinu (2013).
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import RiskParity
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(RiskParity(), data).next.weights.round(2).to_dict())
+    {'stocks': 0.35, 'bonds': 0.65}
     """
 
     def periods_needed(self, history: History, assets: int) -> int:

@@ -27,6 +27,16 @@ class Rotation(PathStrategy):
     With ``absolute``, a winner is held only if it has also beaten bills (Antonacci 2012). Otherwise
     its share stays in bills, or goes to the asset named ``safe``. By default every asset but that
     one is ranked, once it has ``months`` of returns. Of two that tie, the earlier column wins.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import Rotation
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(Rotation(top=1, months=6, absolute=False), data).next.weights.round(2).to_dict())
+    {'stocks': 0.0, 'bonds': 1.0}
     """
 
     assets: Sequence[str] | None = None

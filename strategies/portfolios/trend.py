@@ -28,6 +28,11 @@ class TrendFollowing(PathStrategy):
 
     ``mix`` gives the shares, as for ``ConstantWeights``, and the rule then waits for all the assets
     in it. By default they are equal among the assets that have that many closes and still trade.
+
+    >>> from backtest import datasets, run
+    >>> from strategies import TrendFollowing
+    >>> run(TrendFollowing(months=10), datasets.sample()).weights["2009-03":"2009-08"].tolist()
+    [0.0, 0.0, 0.0, 1.0, 1.0, 1.0]
     """
 
     mix: Any = None

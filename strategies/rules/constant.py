@@ -24,6 +24,14 @@ class ConstantMix(PathAllocation):
     """``ConstantWeights`` as a rule, to stand beside other rules or inside one.
 
     ``mix`` is a number, one per asset, or a dict by asset; by default, fully invested.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import ConstantMix
+    >>> strategy = Timing(Regression("dfy"), ConstantMix(0.6))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.60
     """
 
     mix: Any = None

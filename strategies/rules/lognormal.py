@@ -66,7 +66,15 @@ class LognormalRule(PathAllocation):
 class MertonShare(LognormalRule):
     """Merton's (1969) share for constant relative risk aversion: drift / (aversion x variance).
 
-    ``bounds`` and ``max_leverage`` are those of ``MeanVariance``.
+    ``risk_aversion``, ``bounds`` and ``max_leverage`` are those of ``MeanVariance``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MertonShare
+    >>> strategy = Timing(Regression("dfy"), MertonShare(risk_aversion=10))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.69
     """
 
     _: KW_ONLY
@@ -82,7 +90,16 @@ class MertonShare(LognormalRule):
 class FractionalKelly(LognormalRule):
     """A ``fraction`` of the weights that maximise long-run growth, then held within the limits.
 
-    It is the Merton share for a risk aversion of ``1 / fraction``.
+    Those weights are Kelly's (1956), and this is the Merton share for a risk aversion of ``1 /
+    fraction``. ``bounds`` and ``max_leverage`` are those of ``MeanVariance``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import FractionalKelly
+    >>> strategy = Timing(Regression("dfy"), FractionalKelly(fraction=0.1))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.69
     """
 
     _: KW_ONLY

@@ -39,11 +39,19 @@ _SHAPES = {"risk_aversion": (), "bounds": (2,), "max_leverage": ()}
 
 @frozen
 class MeanVariance(PathAllocation):
-    """Maximises ``mean - risk_aversion / 2 * variance``.
+    """Maximises mean - ``risk_aversion`` / 2 * variance (Markowitz 1952).
 
     ``bounds`` limit each asset's weight: one (lowest, highest) pair for all, or a dict of pairs by
     asset. ``max_leverage`` caps the sum of absolute weights, by default at the largest absolute
     bound, but at least 1. For several assets this is a quadratic programme, solved exactly.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance(risk_aversion=10, bounds=(0, 1)))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.68
     """
 
     _: KW_ONLY

@@ -9,6 +9,14 @@ class MertonTiming(PathAllocation):
     """Holds the asset when its forecast excess return is positive, else bills (Merton 1981).
 
     With several assets, each has an equal share of wealth to be timed on its own.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MertonTiming
+    >>> strategy = Timing(Regression("dfy"), MertonTiming())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    1.00
     """
 
     uses_variance = False

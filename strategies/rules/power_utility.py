@@ -34,12 +34,20 @@ _MOST_STEPS = 200
 
 @frozen
 class PowerUtility(LognormalRule):
-    """Maximises the expectation of ``wealth ** (1 - risk_aversion) / (1 - risk_aversion)``.
+    """Maximises the expectation of wealth ** (1 - a) / (1 - a), where a is ``risk_aversion``.
 
-    The log return has the location and scale that the forecast implies. Its shape is normal
-    (``"lognormal"``), or that of past returns with their skew and tails (``"empirical"``). Either
-    is a finite set of outcomes, all of which wealth must survive, so leverage has a finite utility.
-    ``bounds`` and ``max_leverage`` are those of ``MeanVariance``.
+    The log return has the location and scale that the forecast implies. Its ``distribution`` is
+    normal (``"lognormal"``), or that of past returns with their skew and tails (``"empirical"``).
+    Either is a finite set of outcomes, all of which wealth must survive, so leverage has a finite
+    utility. ``bounds`` and ``max_leverage`` are those of ``MeanVariance``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import PowerUtility
+    >>> strategy = Timing(Regression("dfy"), PowerUtility(risk_aversion=10))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.69
     """
 
     _: KW_ONLY

@@ -41,6 +41,15 @@ class Tactical(PathAllocation):
     (lowest, highest) pair, or a dict of either. An asset that the dict leaves out stays at its
     policy weight. ``tracking_error`` caps the forecast volatility, a year, of the difference from
     the policy. ``cash`` is the range for bills; by default it borrows no more than the policy does.
+    ``risk_aversion`` is that of ``MeanVariance``.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import Tactical
+    >>> strategy = Timing(Regression("dfy"), Tactical(0.6, ranges=0.1))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.weights.min():.2f} to {result.weights.max():.2f}")
+    0.50 to 0.70
     """
 
     policy: Any

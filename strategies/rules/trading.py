@@ -112,9 +112,17 @@ class NoTradeBand(TradingLimit):
 
     The band is as wide as the one-way ``cost`` (a number, or one per asset) makes worthwhile,
     unless ``width`` fixes the distance on each side. By default that cost is the run's, or 50 basis
-    points in a run without costs. A trade goes to the band's ``"edge"``, as is best under
-    proportional costs, or all the way to the ``"target"``. The band ends at the limits of
+    points in a run without costs. ``trade_to`` sends a trade to the band's ``"edge"``, as is best
+    under proportional costs, or all the way to the ``"target"``. The band ends at the limits of
     ``rule``: a holding that would pass them is traded back.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance, NoTradeBand
+    >>> strategy = Timing(Regression("dfy"), NoTradeBand(MeanVariance()))
+    >>> result = run(strategy, datasets.sample(), start="1990-01", cost=0.005)
+    >>> print(f"{(result.turnover == 0).mean():.0%}")  # of months pass without a trade
+    61%
     """
 
     _: KW_ONLY
@@ -156,7 +164,16 @@ class NoTradeBand(TradingLimit):
 
 @frozen
 class ChangeLimit(TradingLimit):
-    """Moves toward the weights of ``rule`` by at most ``limit`` a period, summed over assets."""
+    """Moves toward the weights of ``rule`` by at most ``limit`` a period, summed over assets.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import ChangeLimit, MeanVariance
+    >>> strategy = Timing(Regression("dfy"), ChangeLimit(MeanVariance(), limit=0.05))
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.turnover.max():.2f}")
+    0.05
+    """
 
     _: KW_ONLY
     limit: float = 0.1
@@ -174,6 +191,12 @@ class RebalanceEvery(TradingLimit):
     """Follows ``rule`` every ``months`` months and lets the weights drift in between.
 
     One of the trades is at the close of the calendar month ``ending``, whenever the run starts.
+
+    >>> from backtest import datasets, run
+    >>> from strategies import ConstantWeights, RebalanceEvery
+    >>> result = run(RebalanceEvery(ConstantWeights(0.6), months=12), datasets.sample())
+    >>> result.weights["2008-10":"2009-01"].round(2).tolist()
+    [0.55, 0.5, 0.48, 0.6]
     """
 
     _: KW_ONLY

@@ -85,6 +85,13 @@ class VolatilityTarget(RiskScaling):
     """Scales the holding of ``rule`` so that its predicted yearly volatility is ``volatility``.
 
     The rule decides the direction and the mix; where it holds nothing, nothing is held.
+    ``max_leverage`` caps the sum of absolute weights.
+
+    >>> from backtest import datasets, run
+    >>> from strategies import ConstantWeights, VolatilityTarget
+    >>> result = run(VolatilityTarget(ConstantWeights(1.0), volatility=0.1), datasets.sample())
+    >>> print(f"{result.summary(start='1950')['volatility']:.0%}")
+    11%
     """
 
     _: KW_ONLY
@@ -124,8 +131,15 @@ class _Record:
 class VolatilityManaged(RiskScaling):
     """Multiplies the weights of ``rule`` by a constant over the variance (Moreira and Muir 2017).
 
-    The constant is set in real time: it would have given the managed and the unmanaged returns
-    the same volatility over the run so far. The rule is left alone for the first ``min_periods``.
+    The constant is set in real time: it would have given the managed and the unmanaged returns the
+    same volatility over the run so far. The rule is left alone for the first ``min_periods``.
+    ``max_leverage`` caps the sum of absolute weights.
+
+    >>> from backtest import datasets, run
+    >>> from strategies import ConstantWeights, VolatilityManaged
+    >>> result = run(VolatilityManaged(ConstantWeights(1.0)), datasets.sample(), start="1950-01")
+    >>> print(f"{result.weights['2009-01']:.2f}")
+    0.98
     """
 
     _: KW_ONLY

@@ -32,6 +32,14 @@ class EWMAVariance(PathVariance):
     """The variance of excess returns under weights that halve every ``half_life`` months.
 
     An asset has one once it has traded for a half-life, and for at least two periods.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import EWMAVariance, MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance(risk_aversion=10), EWMAVariance())
+    >>> result = run(strategy, datasets.sample(), start="1990-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.63
     """
 
     _: KW_ONLY

@@ -53,6 +53,14 @@ class GARCHVariance(PathVariance):
     It is fitted to the last ``window`` periods (default: all) as soon as there are ``min_periods``
     and then every ``refit_months``, by default each December. In between, the fitted recursion
     takes in each new return. Several assets have a model each and a constant correlation.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import GARCHVariance, MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance(risk_aversion=10), GARCHVariance())
+    >>> result = run(strategy, datasets.sample(), start="2018-01")
+    >>> print(f"{result.next.weights:.2f}")
+    0.38
     """
 
     _: KW_ONLY
