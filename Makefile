@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench site gallery
 
 demo: $(VENV)/has-core
 	$(BIN)/backtest demo
@@ -18,6 +18,12 @@ lint: $(VENV)/has-lint
 
 bench: $(VENV)/has-peers
 	$(BIN)/python -m benchmarks $(ONLY)
+
+site: $(VENV)/has-docs
+	$(BIN)/python -m manual
+
+gallery: $(VENV)/has-core
+	$(BIN)/python -m manual.gallery
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
