@@ -13,7 +13,6 @@ autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False
 add_module_names = False
-maximum_signature_line_length = 160
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"

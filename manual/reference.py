@@ -21,7 +21,7 @@ PAGES = {
 # A name goes under the first heading that lists the module or package where it is defined.
 HEADINGS = {
     "backtest": {
-        "Running": "engine sweeps",
+        "Running": "engine sweeps closing orders",
         "Data": "data",
         "Plugins": "plugins",
         "Results": "results",

@@ -95,7 +95,8 @@ class Habit(Economy):
 class ConvergedHabit(Habit):
     """Habit formation, solved accurately as a sum of dividend strips on 2,000 states.
 
-    The parameters are those of ``Habit``.
+    ``growth``, ``volatility``, ``bill_rate``, ``persistence``, ``curvature``, ``claim``,
+    ``dividend_volatility`` and ``correlation`` are those of ``Habit``.
 
     >>> from signals.economies import ConvergedHabit
     >>> print(f"{ConvergedHabit().moments()['mean_excess']:.1%}")

@@ -35,11 +35,11 @@ class ExperiencedGrowth(PathFeature):
     The predictor is Nagel and Xu's (2022).
 
     Each value moves the belief by ``gain`` times the surprise; with no gain it is the mean so far.
-    The gain is per period, or per ``per_months`` months and converted to the data's frequency.
-    With a gain, the belief starts from a "flat" prior, which gives the first value no more weight
-    than its age deserves; or at the "first" value, or at a number. It is NaN until ``min_periods``
-    values are known, which keeps wild early beliefs out of a regression. By default a flat start
-    waits five years, or ``1 / gain`` periods if that is less, and the others do not wait.
+    The gain is per period, or per ``per_months`` months and converted to the data's frequency. With
+    a gain, the belief's ``start`` is a "flat" prior, which gives the first value no more weight
+    than its age deserves; or the "first" value, or a number. It is NaN until ``min_periods`` values
+    are known, which keeps wild early beliefs out of a regression. By default a flat start waits
+    five years, or ``1 / gain`` periods if that is less, and the others do not wait.
 
     >>> from backtest import datasets
     >>> from signals import ExperiencedGrowth, real_growth, real_time

@@ -19,6 +19,18 @@ class RealisedVariance(PathVariance):
 
     An asset has one once it has traded for the whole window. A covariance matrix needs more days
     than assets, and a month has about 21.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import datasets, run
+    >>> from strategies import ConstantWeights, RealisedVariance, VolatilityTarget
+    >>> days = pd.bdate_range("2009-12-31", "2014-12-31", name="date")
+    >>> steps = np.random.default_rng(0).normal(0.0003, 0.01, len(days))
+    >>> pd.Series(100 * np.exp(steps.cumsum()), days, name="close").to_csv("fund.csv")
+    >>> data = datasets.read_dataset("fund.csv", kind="prices", daily=True, risk_free=0.001)
+    >>> steady = VolatilityTarget(ConstantWeights(1.0), variance=RealisedVariance(months=3))
+    >>> print(f"{run(steady, data).next.weights:.2f}")
+    0.57
     """
 
     _: KW_ONLY
