@@ -12,10 +12,9 @@ import logging
 import multiprocessing
 import re
 import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property, update_wrapper
+from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from pickle import UnpicklingError
 from types import FunctionType
@@ -23,7 +22,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import event
 from numba.extending import overload
 
 from backtest.errors import BacktestError
@@ -76,7 +74,8 @@ class Kernel:
         try:
             compiled = numba.njit(cache=True, **self._options)(self._named(key))
             files = _Files(Path(compiled.stats.cache_path), key)
-            files.check()
+            if not files.check():
+                _explain_the_wait()
         except (RuntimeError, OSError):
             # No folder can be written, or the function has no file.
             return self._uncached()
@@ -123,22 +122,11 @@ def _is_library(module: str) -> bool:
     return package in sys.stdlib_module_names or package in ("numpy", "numba")
 
 
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Explains the wait once, when numba finds no cached code for a kernel."""
-
-    def __init__(self) -> None:
-        self._given = threading.Lock()
-
-    def on_start(self, compilation: Any) -> None:
-        ours = _KEY.search(compilation.data["dispatcher"].py_func.__qualname__)
-        if ours and not multiprocessing.parent_process() and self._given.acquire(blocking=False):
-            logging.getLogger("backtest").warning("Compiling for first use. Later runs are faster.")
-
-    def on_end(self, compilation: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _Notice())
+@cache
+def _explain_the_wait() -> None:
+    """Once in a process, and not from workers."""
+    if not multiprocessing.parent_process():
+        logging.getLogger("backtest").warning("Compiling for first use. Later runs are faster.")
 
 
 class _Files:
@@ -148,12 +136,13 @@ class _Files:
         self.folder, self.key = folder, key
         self._seal = folder / f"{key}.sha256"
 
-    def check(self) -> None:
-        """Remove the files unless they are as they were written."""
+    def check(self) -> bool:
+        """Whether the files are as they were written. If not, they are removed."""
         if self._seal.exists() and self._seal.read_bytes() == self._checksum():
             self._seal.touch()
-        else:
-            self.remove()
+            return True
+        self.remove()
+        return False
 
     def seal(self) -> None:
         """Vouch for the files as they are, and drop the keys that have been unused for longest."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Rival:
 
     def predictions(self) -> Predictions:
         target, horizon = target_of(self.strategy.signal)
-        own, rival = self.own.rows(self.own.first, len(self.engine.panel)), self.forecasts().values
+        own, rival = self.own.rows(self.own.first, len(self.engine.panel)), self.forecasts.values
         completed = targets(self.engine.complete, target, horizon, own.first)
         if own.portfolio is not None:
             completed = _of_portfolio(completed, own.portfolio[: len(completed)])
@@ -48,6 +48,7 @@ class Rival:
             target, horizon, own.mean, rival_mean, actual, own.details, own.portfolio
         )
 
+    @cached_property
     def forecasts(self) -> Answers[ForecastPath]:
         """Of the same thing as ``own``, and from its first row if they can be."""
         own, signal = self.own, self._signal()
@@ -86,7 +87,7 @@ class Rival:
         strategy = self.strategy
         # A rival's forecasts of the strategy's portfolio exist only where that portfolio does.
         if first == self.own.first or self.own.portfolio is not None:
-            forecasts = self.forecasts()
+            forecasts = self.forecasts
         else:
             forecasts = self.engine.forecasts(self._signal(), first)
         if not is_plain(strategy, Timing):

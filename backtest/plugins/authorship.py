@@ -28,11 +28,10 @@ def users_methods(kind: type) -> set[str]:
 
 def parts_of(owner: object) -> list[Plugin]:
     """The plugins among an object's attributes, and in the lists, tuples and dicts among those."""
-    attributes = getattr(owner, "__dict__", {}).values()
-    parts, seen, pending = [], set(), [one for one in attributes if type(one) not in PLAIN_SETTINGS]
+    parts, seen, pending = [], set(), [*getattr(owner, "__dict__", {}).values()]
     while pending:
         one = pending.pop()
-        if id(one) in seen:
+        if type(one) in PLAIN_SETTINGS or id(one) in seen:
             continue
         seen.add(id(one))
         if isinstance(one, (tuple, list)):
@@ -48,13 +47,15 @@ def plugins_in(owner: object) -> list[object]:
     """A plugin, and every plugin inside it at any depth."""
     found = [owner]
     for one in found:
-        found += [part for part in parts_of(one) if not any(part is seen for seen in found)]
+        for part in parts_of(one):
+            if id(part) not in map(id, found):
+                found.append(part)
     return found
 
 
 def is_built_in(plugin: object) -> bool:
     """Whether neither it nor any plugin in it has a method of a user's."""
-    return not any(users_methods(type(one)) for one in plugins_in(plugin))
+    return not any(map(users_methods, map(type, plugins_in(plugin))))
 
 
 def is_plain(plugin: object, kind: type) -> bool:

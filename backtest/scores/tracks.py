@@ -68,12 +68,16 @@ class Lead(NamedTuple):
 
         ``made`` is each asset's part of the excess return, where weights were not held throughout.
         """
-        exists = ~np.isnan(excess)
-        excess, held = np.where(exists, excess, 0.0), weights.sum(axis=-2)
-        constant = (held / np.maximum(exists.sum(axis=0), 1)) @ excess.T
+        held, missing, lives = weights.sum(axis=-2), np.isnan(excess), len(excess)
+        if missing.any():
+            excess, lives = np.where(missing, 0.0, excess), np.maximum(lives - missing.sum(0), 1)
+        constant = np.dot(held / lives, excess.T)
         costless = np.einsum("...ta,ta->...t", weights, excess) if made is None else made.sum(-1)
-        moments = (mean_and_variance(risk_free + earned) for earned in (constant, costless))
-        return cls(next(moments), next(moments), held.sum(axis=-1) / len(excess))
+        return cls(
+            mean_and_variance(risk_free + constant),
+            mean_and_variance(risk_free + costless),
+            held.sum(axis=-1) / len(excess),
+        )
 
 
 class Tracks:

@@ -119,7 +119,7 @@ class Batch:
     def _rival_inputs(self) -> ForecastPath | None:
         rival = self.line_up.rival(self.strategy, self.decisions)
         assert rival is not None
-        forecasts = rival.forecasts().values
+        forecasts = rival.forecasts.values
         if forecasts.variance is None and self.strategy.variance == "forecast":
             return None
         return self._inputs(forecasts)
