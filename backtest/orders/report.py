@@ -21,6 +21,7 @@ from backtest.reports.cautions import cautions
 from backtest.results.result import Result
 
 _MONEY = ",.2f"
+_DAYS_IN_TIME = 7
 _CAUSES = {
     "data": "the data have changed, and the code has not",
     "code": "the code or its settings have changed, and the data have not",
@@ -98,6 +99,13 @@ class Orders(Reported):
                 f"{self.unpriced_bill}. If that is a fund, list it in the holdings to buy it, "
                 "with 0 shares if need be."
             )
+        closed = pd.Period(self.decision.close).end_time.date()
+        days = (pd.Timestamp(self.decision.made).date() - closed).days
+        if days > _DAYS_IN_TIME and self.decision.orders:
+            yield (
+                f"These orders come {days} days after the close that decided them, so the "
+                "backtest may not describe them. backtest run --days-late tests a delay."
+            )
         if self.account.cash is None:
             yield "The holdings have no row for cash, so it is taken to be zero."
         unpriced = table.index[table["order"].isin(["buy", "sell"]) & table["price"].isna()]
@@ -119,11 +127,11 @@ class Orders(Reported):
 
     def _orders(self) -> PlainTable:
         placed = self.table[self.table["order"].isin(["buy", "sell"])].sort_values("trade")
-        frame = placed[["order", "shares", "price", "source", "trade", "cost"]].assign(
+        frame = placed[["order", "shares", "price", "trade", "cost", "source"]].assign(
             shares=placed["shares"].abs(), trade=placed["trade"].abs()
         )
         frame.loc[(placed["weight"] == 0) & (placed["order"] == "sell"), "order"] = "sell all"
-        frame.insert(0, "date", self.decision.made)
+        frame["date"] = self.decision.made
         return PlainTable(
             "Orders",
             frame.rename(columns={"source": "price from", "trade": "amount"}),

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from backtest.datasets.own import roles
 from backtest.datasets.own.files import File
-from backtest.datasets.reading.names import ADJUSTED_CLOSES, CLOSES, key, spelt
+from backtest.datasets.reading.names import ADJUSTED_CLOSES, CLOSES, closing_column, key, spelt
 from backtest.datasets.sources import SOURCES
 from backtest.errors import DataError, require
 
@@ -70,10 +70,18 @@ def chosen_assets(
         elif field := _field(name, members, held):
             filled = file.known.frame.notna().any()
             chosen |= {column: one for column, one in field.items() if filled.get(column, True)}
+        elif bill and spelt(name, [bill, *file.members]):
+            raise DataError(
+                f"{name!r} is the bill, which holds whatever the assets do not. Leave it out of "
+                "returns and watch (--returns, --watch)."
+            )
         else:
             raise file.lacks(name, [*members, *names])
     if not chosen:
-        chosen = dict.fromkeys([only := roles.obvious_returns(place, names, kind)], only)
+        only = roles.obvious_returns(place, names, kind)
+        # "Adj Close" is no name for an asset whose ticker is known.
+        owners = [ticker for ticker in held if only in members[ticker].values()]
+        chosen = {only: owners[0] if owners and closing_column([only]) else only}
     for column in chosen:
         if column in file.flaws:
             raise DataError(file.flaws[column])

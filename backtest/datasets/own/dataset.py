@@ -101,7 +101,9 @@ def read_dataset(
         return found.joined_to(data, all_marked)
 
     asked = [part.strip() for name in (*wanted, *listed(watch)) for part in name.split(",")]
-    files, table = opened(paths, found.tables, sheets, asked, units, timing, lags, **reading)
+    files, table = opened(
+        paths, found.tables, sheets, asked, risk_free, units, timing, lags, **reading
+    )
     check_timing(timing, files)
     main = files[0]
     place = table.place if table else main.known.source

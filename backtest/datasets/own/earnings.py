@@ -85,9 +85,11 @@ def earnings(
     if rows.start:
         remarks.append(f"the returns before {returns.index[rows.start]} are left out, for a gap")
     elif first > own[0] + int(bill.form != "return"):
-        remarks.append(f"the bill begins in {first}, so the returns from {own[0]} are left out")
+        lost = f"the returns from {own[0]} to {first - 1}"
+        remarks.append(f"the bill begins in {first}, so {lost} are left out")
     if last < own[-1] and rows.stop == len(returns):
-        remarks.append(f"the bill ends in {last}, so the returns up to {own[-1]} are left out")
+        lost = f"the returns from {last + 1} to {own[-1]}"
+        remarks.append(f"the bill ends in {last}, so {lost} are left out")
         both_ends = f"The returns go on to {own[-1]}, but the bill ends in {last}"
         cut_short = int(last.asfreq("M").ordinal), both_ends
     returns, rate = returns.iloc[rows], rate.iloc[rows]

@@ -20,6 +20,7 @@ from backtest.datasets.own.files import (
 from backtest.datasets.publishers import french, goyal_welch, recognise, shiller
 from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.reading.cells import FilePath, as_path
+from backtest.datasets.reading.names import key
 from backtest.datasets.reading.tables import Table, sheets_of
 from backtest.datasets.releases.reader import holds_vintages
 from backtest.datasets.sources import path_of
@@ -31,6 +32,7 @@ def opened(
     known: Mapping[FilePath, Table],
     sheets: Sequence[str],
     asked: Collection[str],
+    bill: object,
     units: Units | None,
     timing: Timing | None,
     lags: Lags | None,
@@ -56,16 +58,20 @@ def opened(
     plain = [at for at, table in tables.items() if not recognise.is_publishers(table)]
     named = [(tickers.ticker_of(sources[at], tables[at]), tables[at]) for at in plain]
     picked = tickers.per_ticker(named, asked, folder) if plain[:1] == [0] or folder else []
-    held, table = [plain[at] for at in picked], None
+    held, table, first = [plain[at] for at in picked], None, 0
+    only_the_bill = [key(named[at][0]) for at in picked] == [key(str(bill))]
+    if folder and only_the_bill and own > 1:
+        # The assets are in a table beside the bill's file, whichever of them sorts first.
+        held, first = [], int(held[0] == 0)
     if held and (folder or held[0] == 0):
         places = [tables[at].place for at in held]
         place = ", ".join(places[:3]) + ", ..." * (len(places) > 3)
         place = as_path(paths[0]).resolve().name if folder else place
         main = tickers.merged([named[at] for at in picked], place)
     else:
-        held, table = [0], tables[0]
-        main = _contents(table, sources[0], units, timing, lags).of(table)
-        main = replace(main, elsewhere=partial(sheets_of, path_of(sources[0]), table.sheet))
+        held, table = [first], tables[first]
+        main = _contents(table, sources[first], units, timing, lags).of(table)
+        main = replace(main, elsewhere=partial(sheets_of, path_of(sources[first]), table.sheet))
         table.require_clear_dates()
     more = [(sources[0], first_table(sources[0], sheet=title, **reading)) for title in sheets[1:]]
     files = [further_file(source, one, timing, lags) for source, one in more]

@@ -48,8 +48,8 @@ def test_a_short_bill_cuts_the_run_and_says_so(write):
     bill = write("date,rf\n2020-02,0.001\n2020-03,0.001\n", "bill.csv")
     data = read_dataset([write(funds().to_csv()), bill], returns="SPY", kind="prices", daily=True)
     assert str(data.calendar) == "2020-02 to 2020-03"
-    assert "the bill ends in 2020-03, so the returns up to 2020-06 are left out" in data.source
-    assert "the bill begins in 2020-02, so the returns from 2019-12 are left out" in data.source
+    assert "the bill ends in 2020-03, so the returns from 2020-04 to 2020-06 are" in data.source
+    assert "the bill begins in 2020-02, so the returns from 2019-12 to 2020-01 are" in data.source
 
 
 def test_a_yearly_bill_is_refused_by_its_peak():
@@ -139,3 +139,23 @@ def test_an_old_price_in_mid_month_is_named(write, roles):
     for seen in (data, data.closing(days_early=14), data.between("2020-03", "2020-03")):
         assert "EFA from 2020-03-09 to 2020-03-12 (4 trading days)" in seen.remarks[0]
     assert data.between("2020-04").remarks == data.between(None, "2020-02").remarks == ()
+
+
+@pytest.mark.parametrize("name", ["AAA.csv", "prices.csv"])
+def test_a_folder_may_hold_a_table_and_the_bill_fund(tmp_path, name):
+    funds().to_csv(tmp_path / name)
+    bill = pd.DataFrame({"Adj Close": 90 * 1.0001 ** np.arange(len(DAYS))}, DAYS)
+    bill.to_csv(tmp_path / "BIL.csv")
+    reading = PRICES | {"risk_free": "BIL"}
+    data = read_dataset(tmp_path, returns="SPY,EFA", **reading)
+    assert (data.assets, data.provenance.bill_fund) == (("SPY", "EFA"), "BIL")
+    with pytest.raises(DataError, match="say which column holds the prices"):
+        read_dataset(tmp_path, **reading)
+
+
+def test_the_bill_is_no_asset_and_a_lone_fund_has_its_ticker(write, tmp_path):
+    with pytest.raises(DataError, match="'EFA' is the bill"):
+        read_dataset(write(funds().to_csv()), returns="SPY,EFA", **PRICES | {"risk_free": "EFA"})
+    (tmp_path / "one").mkdir()
+    funds()[["SPY"]].set_axis(["Adj Close"], axis=1).to_csv(tmp_path / "one/SPY.csv")
+    assert read_dataset(tmp_path / "one", **PRICES).assets == ("SPY",)

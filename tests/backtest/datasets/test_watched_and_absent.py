@@ -60,7 +60,7 @@ def test_a_reader_s_remarks_are_cautions(tmp_path):
     prices, bill = daily_prices(["Close"]), pd.Series(0.001, MONTHS[:50])
     data = read_days(tmp_path, prices, returns=["Close"], risk_free=bill).between("2002")
     cut, dividends = backtest.run(BuyAndHold(), data).record.setup.cautions
-    assert cut == "The bill ends in 2004-02, so the returns up to 2004-12 are left out."
+    assert cut == "The bill ends in 2004-02, so the returns from 2004-03 to 2004-12 are left out."
     assert dividends.startswith("Nothing shows that dividends are included in Close")
 
 

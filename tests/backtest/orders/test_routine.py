@@ -93,7 +93,8 @@ def test_rules_see_the_real_holdings_also_inside_wrappers(orders):
 
 def test_the_data_must_reach_the_last_completed_month(orders):
     for today in ("2020-12-31", "2021-01-31"):
-        assert str(orders(today=today).date) == "2021-01"
+        assert str((found := orders(today=today)).date) == "2021-01"
+        assert ("days after the close" in str(found)) == (today == "2021-01-31")
     with pytest.raises(DataError, match="to the end of 2021-01"):
         orders(today="2021-02-01")
     with pytest.raises(DataError, match="after today"):
