@@ -64,6 +64,7 @@ def orders(
     import backtest
     from backtest.cli.loading import one_strategy
     from backtest.orders.prices import Quote, last_closes
+    from backtest.orders.routine import day_of
 
     require(not (journal and no_journal), "Give --journal or --no-journal, not both.")
     kept = None if no_journal else journal or _JOURNAL
@@ -72,14 +73,14 @@ def orders(
             same = target.expanduser().resolve() == own.expanduser().resolve()
             require(not same, f"--out would write over {own}. Name another file.")
     _, plugin = one_strategy(strategy, signal, rule, made.load(data))
-    dataset = data.load()
+    dataset, day = data.load(), day_of(today)
     quotes: dict[str, Quote] = {}
     for source in data.data or []:
         # Sources, vintages and the like hold no closes. The dataset has checked them already.
         with suppress(DataError):
             sheet = next(iter(data.sheet or []), None) if source == (data.data or [])[0] else None
-            quotes |= last_closes([source], labelled=True, sheet=sheet, **data.marks)
-    quotes |= last_closes(prices or [], **data.marks)
+            quotes |= last_closes([source], day, labelled=True, sheet=sheet, **data.marks)
+    quotes |= last_closes(prices or [], day, **data.marks)
     found = backtest.monthly_orders(
         plugin, dataset, holdings, prices=quotes, fractional=fractional, keep_cash=keep_cash,
         opening=opening, journal=kept, redo=redo, start=start, cost=cost,

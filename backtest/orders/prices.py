@@ -25,9 +25,9 @@ class Quote(NamedTuple):
 Prices = FilePath | Sequence[FilePath] | Mapping[str, float | Quote]
 
 
-def quotes_of(prices: Prices | None) -> dict[str, Quote]:
+def quotes_of(prices: Prices | None, today: pd.Timestamp) -> dict[str, Quote]:
     if not isinstance(prices, Mapping | pd.Series):
-        return last_closes(listed(prices))
+        return last_closes(listed(prices), today)
     quotes = {str(t): one if isinstance(one, Quote) else Quote(one) for t, one in prices.items()}
     for ticker, quote in quotes.items():
         require_positive(f"The price of {ticker}", quote.price)
@@ -35,9 +35,9 @@ def quotes_of(prices: Prices | None) -> dict[str, Quote]:
 
 
 def last_closes(
-    paths: Collection[FilePath], *, labelled: bool = False, **reading: Any
+    paths: Collection[FilePath], today: pd.Timestamp, *, labelled: bool = False, **reading: Any
 ) -> dict[str, Quote]:
-    """Each ticker's latest unadjusted close, also from a month that is not over.
+    """Each ticker's latest unadjusted close up to ``today``, also from a month that is not over.
 
     A column headed by a ticker alone may be an index or adjusted, so ``labelled`` leaves it out.
     """
@@ -56,6 +56,10 @@ def last_closes(
             columns = {ticker: _close(fields) for ticker, fields in members.items()}
             if not labelled and not any(columns.values()):
                 columns = {str(name): str(name) for name in frame}
+            dates = frame.index
+            frame = frame[
+                (dates.start_time if isinstance(dates, pd.PeriodIndex) else dates) <= today
+            ]
             for ticker, column in columns.items():
                 if column in frame and len(closes := frame[column].dropna()):
                     quotes[ticker] = _last(ticker, closes, table.place)

@@ -58,7 +58,7 @@ def monthly_orders(
     are those of ``run``. The data must reach the last month completed before ``today``.
     """
     require_choice("decimal", decimal, (None, ".", ","))
-    day, path = _day(today), None if journal is None else as_path(journal)
+    day, path = day_of(today), None if journal is None else as_path(journal)
     require(path or not redo, "redo (--redo) needs a journal.")
     past = {} if path is None else standing(read_journal(path))
     if path is not None:
@@ -72,7 +72,7 @@ def monthly_orders(
         raise DataError(f"The journal reaches {max(past)}, but the data stop in {close}.")
     recent = {
         ticker: quote
-        for ticker, quote in quotes_of(prices).items()
+        for ticker, quote in quotes_of(prices, day).items()
         if quote.date is None or quote.date.asfreq("M") >= month
     }
     account = account_of(rows, data.assets, recent, data.provenance.bill_fund)
@@ -115,7 +115,7 @@ def monthly_orders(
     return Orders(table, on_paper, account, entry, changes, path, len(past), added, idle)
 
 
-def _day(today: str | datetime.date | None) -> pd.Timestamp:
+def day_of(today: str | datetime.date | None) -> pd.Timestamp:
     if today is None:
         return periods.today()
     try:

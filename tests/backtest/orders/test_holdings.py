@@ -89,10 +89,13 @@ def test_a_fund_named_like_a_currency_is_no_cash(tmp_path):
 )
 def test_the_price_is_the_last_unadjusted_close(tmp_path, content):
     (tmp_path / "SPY.csv").write_text(content)
-    assert last_closes([tmp_path], labelled=True)["SPY"] == (11, pd.Period("2024-02-01"))
+    assert last_closes([tmp_path], pd.Timestamp("2024-02-02"), labelled=True)["SPY"] == (
+        11,
+        pd.Period("2024-02-01"),
+    )
 
 
 def test_a_column_that_may_be_an_index_is_a_price_only_on_request(tmp_path):
     (tmp_path / "p.csv").write_text("date,SPY,EFA\n2024-01-30,9,4\n2024-01-31,10,5\n")
-    assert last_closes([tmp_path / "p.csv"], labelled=True) == {}
-    assert last_closes([tmp_path / "p.csv"])["EFA"].price == 5
+    assert last_closes([tmp_path / "p.csv"], pd.Timestamp("2024-02-02"), labelled=True) == {}
+    assert last_closes([tmp_path / "p.csv"], pd.Timestamp("2024-02-02"))["EFA"].price == 5

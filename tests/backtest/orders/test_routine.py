@@ -210,3 +210,10 @@ def test_a_band_is_sized_for_the_cost_as_in_the_backtest(orders):
     rows = f"A,{100 * held['A']}\nB,{200 * held['B']}\ncash,{10_000 * (1 - held.sum())}"
     found = orders(banded, rows, cost=0.02)
     assert found.decision.weights == pytest.approx(found.result.next.weights.to_dict())
+
+
+def test_no_price_is_from_after_today(orders, tmp_path):
+    days = pd.bdate_range("2020-12-28", "2021-01-08", name="date")
+    pd.DataFrame({"A": 100.0 + np.arange(10), "B": 50.0}, days).to_csv(tmp_path / "p.csv")
+    found = orders(prices=tmp_path / "p.csv", today="2021-01-04")
+    assert found.table.loc["A", ["price", "source"]].tolist() == [105, "2021-01-04"]
