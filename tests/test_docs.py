@@ -31,8 +31,8 @@ def registries():
 
 
 @EACH_PAGE
-def test_examples_run(page, tmp_path, monkeypatch, registries):
-    """A block marked "file NAME" is saved, and one marked "run" holds commands."""
+def test_examples_run(page, tmp_path, monkeypatch, registries, capsys):
+    """A block marked "file NAME" is saved, "run" holds commands, and "printed" their output."""
     monkeypatch.chdir(tmp_path)
     namespace, needs_data = {"__name__": "example"}, False
     for block in BLOCK.finditer(page.read_text("utf-8")):
@@ -41,6 +41,8 @@ def test_examples_run(page, tmp_path, monkeypatch, registries):
             needs_data = True
         elif mark.startswith("file "):
             Path(mark.removeprefix("file ")).write_text(block["code"], "utf-8")
+        elif mark == "printed":
+            assert " ".join(block["code"].split()) in " ".join(capsys.readouterr().out.split())
         elif mark == "run":
             for line in block["code"].replace("\\\n", "").splitlines():
                 outcome = command(*shlex.split(line, comments=True)[1:])

@@ -1,7 +1,8 @@
-"""The line-up of ``backtest demo``."""
+"""What ``backtest demo`` shows: a line-up, and a leak that is caught."""
 
 import backtest
-from backtest import Comparison, Timing, datasets
+from backtest import Comparison, Section, Timing, datasets
+from backtest.extending import verdict
 from signals import (
     PLS,
     BayesianRegression,
@@ -11,8 +12,10 @@ from signals import (
     Momentum,
     Regression,
 )
-from strategies import BuyAndHold, MertonTiming
+from strategies import BuyAndHold, MeanVariance, MertonTiming
 from strategies.suites.shared import timed
+
+_START, _COST = "1965-01", 0.001
 
 
 def demo() -> Comparison:
@@ -37,4 +40,17 @@ def demo() -> Comparison:
         **timed(signals),
         "Bill rate, in or out": Timing(regressions["Bill rate"], MertonTiming()),
     }
-    return backtest.compare(line_up, datasets.sample(), start="1965-01", cost=0.001)
+    return backtest.compare(line_up, datasets.sample(), start=_START, cost=_COST)
+
+
+def leak() -> Section:
+    sample = datasets.sample()
+    smooth = sample.returns.rolling(3, center=True).mean().rename("smooth")
+    strategy = Timing(Regression("smooth"), MeanVariance())
+    result = backtest.run(strategy, sample.join(smooth, lags=0), start=_START, cost=_COST)
+    planted = (
+        "One more predictor has a mistake planted in it. It is a three-month mean of returns that "
+        f"is centred, so it holds next month's. Its Sharpe ratio is {result.summary()['sharpe']:.2f}"
+        ", and this is its report:"
+    )
+    return Section("A leak, caught", [planted, *verdict(result)])

@@ -50,8 +50,9 @@ def folder(tmp_path, monkeypatch):
 def test_demo_prints_the_comparison_and_writes_the_report():
     outcome = command("demo")
     assert outcome.code == 0
-    assert "Credit spread" in outcome.out
-    assert "Credit spread" in Path("backtest-demo.html").read_text("utf-8")
+    for shown in (outcome.out, Path("backtest-demo.html").read_text("utf-8")):
+        assert "Credit spread" in shown
+        assert "this run looks leaked" in shown
 
 
 @pytest.mark.parametrize("name", [one.callback.__name__ for one in app.registered_commands])
