@@ -72,9 +72,8 @@ class Provenance:
         found = [
             one
             for one in sorted(self.pauses, key=lambda one: -one.days)
-            if calendar.first_end - calendar.months
-            < one.last.asfreq("M").ordinal
-            <= calendar.ends[-1]
+            if one.last.asfreq("M").ordinal > calendar.first_end - calendar.months
+            and one.first.asfreq("M").ordinal <= calendar.ends[-1]
         ]
         if not found:
             return self.remarks
@@ -86,5 +85,5 @@ class Provenance:
         return (
             *self.remarks,
             f"Prices are missing: {listed}{more}. Late trades, early closes and drawdowns by day "
-            "use the last price before. Returns between month ends are not affected.",
+            "use the last price before.",
         )
