@@ -6,10 +6,12 @@ side's, and a renamed column loses its entry. So these follow pandas' guide to s
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import wraps
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from backtest.data.carried import KEY, NOTHING, Cargo, Carried, Carrier, cargo_of
@@ -18,7 +20,7 @@ _TABLES = (pd.Series, pd.DataFrame)
 
 
 def marked(frame: pd.DataFrame, carried: Mapping[Any, Carried]) -> pd.DataFrame:
-    table = MarkedFrame(frame)
+    table = MarkedFrame(frame, copy=True)
     table.attrs = {**frame.attrs, KEY: Cargo.of(carried, table.columns)}
     return table
 
@@ -81,10 +83,12 @@ class _Marked(Carrier):
     def __finalize__(self, other: Any, method: str | None = None, **settings: Any) -> Any:
         own = self.attrs.get(KEY)
         super().__finalize__(other, method, **settings)  # type: ignore[misc]
-        if parts := getattr(other, "input_objs", None):
+        if method in ("concat", "merge"):
+            parts = other.objs if method == "concat" else (other.left, other.right)
             self.attrs[KEY] = _joined(self, list(parts))
         elif isinstance(other, pd.DataFrame) and _is_column(self, other):
             self.attrs[KEY] = Cargo.of({None: cargo_of(other).under(self.name)})  # type: ignore[attr-defined]
+            vars(self)["_owner"] = weakref.ref(other)
         elif isinstance(other, _TABLES) and own is not None:
             self.attrs[KEY] = own
             if other.attrs.get(KEY) is not own:
@@ -128,9 +132,7 @@ class MarkedSeries(_Marked, pd.Series):  # type: ignore[misc]
 
     def __setitem__(self, key: Any, value: Any) -> None:
         super().__setitem__(key, value)
-        for other in (key, value):
-            if isinstance(other, _TABLES):
-                _absorb(self, other)
+        _changed(self, key, value)
 
 
 class MarkedFrame(_Marked, pd.DataFrame):
@@ -199,10 +201,24 @@ def _from(result: Any, table: Any, *others: Any) -> Any:
     return result
 
 
+def _changed(table: Any, *others: Any) -> None:
+    """After a change in place, which in pandas 2 also reaches the frame that a column is from."""
+    _from(table, table, *others)
+    frame = vars(table).get("_owner", lambda: None)()
+    if frame is None or not _is_column(table, frame):
+        return
+    if np.may_share_memory(table.to_numpy(), frame[table.name].to_numpy()):
+        _add(frame, {table.name: cargo_of(table).whole})
+
+
 def _mixing(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def mixing(self: Any, *given: Any, **settings: Any) -> Any:
-        return _from(method(self, *given, **settings), self, *given, *settings.values())
+        result, others = method(self, *given, **settings), (*given, *settings.values())
+        if result is None or result is self:
+            _changed(self, *others)
+            return result
+        return _from(result, self, *others)
 
     return mixing
 
@@ -215,12 +231,17 @@ def _windowed(method: Callable[..., Any]) -> Callable[..., Any]:
     return windowed
 
 
-# pandas does not report these methods' arguments to __finalize__. And with reflected operators of
-# its own, a subclass also computes ``plain + marked``.
-_MIXING = ("where", "mask", "fillna", "clip", "combine", "combine_first", "dot")
-_OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
+# pandas does not always report these methods' arguments to __finalize__. And with reflected
+# operators of its own, a subclass also computes ``plain + marked``.
+_MIXING = ("where", "mask", "fillna", "clip", "combine", "combine_first", "dot", "update")
+_SYNONYMS = ("div", "rdiv", "divide", "multiply", "subtract")
+_OPERATORS = (
+    "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor",
+    "eq", "ne", "lt", "le", "gt", "ge",
+)  # fmt: skip
+_FORMS = ("{}", "r{}", "__{}__", "__r{}__", "__i{}__")
 for _kind in (MarkedSeries, MarkedFrame):
-    for _name in (*_MIXING, *(f"__{side}{name}__" for side in "ri" for name in _OPERATORS)):
+    for _name in (*_MIXING, *_SYNONYMS, *(f.format(one) for f in _FORMS for one in _OPERATORS)):
         if hasattr(_kind, _name):
             setattr(_kind, _name, _mixing(getattr(_kind, _name)))
     for _name in ("rolling", "expanding", "ewm"):

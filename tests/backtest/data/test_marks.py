@@ -24,6 +24,9 @@ READ = Predictors(
 DATA = Dataset(BASE.returns, 0.0, READ)
 PLAIN = pd.Series(np.linspace(1, 2, 48), months(48), name="plain")
 FREE, LATE, FITTED, BOTH = (0, False), (2, False), (0, True), (2, True)
+BOTH_SIDES = pytest.mark.skipif(
+    not PLAIN.sub(DATA.returns).attrs, reason="this pandas keeps only the left operand's attrs"
+)
 
 
 def timing(predictors):
@@ -67,6 +70,7 @@ def table(request):
         lambda p: pd.concat([p.free, p.late, p.fitted], axis=1),
         lambda p: pd.concat({"a": p.free, "b": p.late, "c": p.fitted}, axis=1),
         lambda p: p[["free"]].join(p[["late", "fitted"]]),
+        lambda p: p[["free"]].merge(p[["late", "fitted"]], on="date"),
         lambda p: p[["free"]].assign(b=p.late, c=lambda _: p.fitted),
         lambda p: pickle.loads(pickle.dumps(p)),
     ],
@@ -88,15 +92,19 @@ def test_each_column_keeps_its_own_marks(table, change):
         (lambda p: p.free.rolling(6).corr(p.fitted), FITTED),
         (lambda p: p.late + p.fitted, BOTH),
         (lambda p: PLAIN * p.fitted + p.late, BOTH),
-        (lambda p: PLAIN.sub(p.late), LATE),
+        pytest.param(lambda p: PLAIN.sub(p.late), LATE, marks=BOTH_SIDES),
+        (lambda p: p.free.sub(p.late, fill_value=0), LATE),
+        (lambda p: p.free.rdiv(p.fitted), FITTED),
         (lambda p: np.maximum(p.free, p.late), LATE),
         (lambda p: p.fitted > p.free, FITTED),
+        (lambda p: (p.free > p.fitted) & p.free.gt(p.late), BOTH),
         (lambda p: p.free.where(p.fitted > 1.5, p.late), BOTH),
         (lambda p: p.free.fillna(p.late), LATE),
         (lambda p: p.mean(axis=1), BOTH),
         (lambda p: p[["free", "late"]].sum(axis=1), LATE),
         (lambda p: p[["free"]].div(p.late, axis=0)["free"], LATE),
-        (lambda p: p.eval("free * fitted"), FITTED),
+        pytest.param(lambda p: p.eval("free * fitted"), FITTED, marks=BOTH_SIDES),
+        (lambda p: p.eval("late * fitted"), BOTH),
         (lambda p: p.assign(free=p.free * p.fitted)["free"], FITTED),
         (lambda p: p.assign(mine=PLAIN)["mine"], FREE),
         (lambda p: p[["free"]].rename(columns={"free": "late"})["late"], FREE),
@@ -136,6 +144,31 @@ def test_changes_in_place_count(table):
     table.columns = ["a", "b", "c"]
     assert timing(table) == [FITTED, LATE, FITTED]
     assert timing(DATA.predictors) == timing(READ.frame) == [FREE, LATE, FITTED]
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda column, other: column.__iadd__(other),
+        lambda column, other: column.__setitem__(other > 1.5, 0),
+        lambda column, other: column.mask(column > 1.5, other, inplace=True),
+        lambda column, other: column.update(other),
+    ],
+)
+def test_a_column_changed_in_place_marks_its_table_if_that_changed_too(table, change):
+    column = table["free"]
+    change(column, table["fitted"])
+    assert timing(column) == [FITTED]
+    reached = not np.array_equal(table["free"], RAW[0])
+    assert timing(table) == [FITTED if reached else FREE, LATE, FITTED]
+
+
+def test_predictors_share_no_memory_with_the_table_that_they_were_given():
+    given = RAW.copy()
+    predictors = Predictors(given)
+    given.iloc[0, 0] = predictors.frame.iloc[1, 0] = 99.0
+    assert (predictors.frame.iloc[0, 0], given.iloc[1, 0]) == (RAW.iloc[0, 0], RAW.iloc[1, 0])
 
 
 def test_lost_marks_are_refused_until_the_column_is_named(table):
