@@ -38,8 +38,13 @@ class Calendar:
         """The last month of each period."""
         return self.first_end + self.months * np.arange(self.length)
 
-    @cached_property
+    @property
     def index(self) -> pd.PeriodIndex:
+        """A view, since in pandas 2 renaming a table's index renames the one that it was given."""
+        return self._index.view()
+
+    @cached_property
+    def _index(self) -> pd.PeriodIndex:
         months = pd.PeriodIndex(pd.arrays.PeriodArray(self.ends, _MONTHLY), name="date", copy=False)
         return months if self._frequency == "M" else months.asfreq(self._frequency)
 

@@ -67,7 +67,8 @@ def _dates(index: pd.Index[Any], name: str) -> pd.PeriodIndex | pd.DatetimeIndex
     if len(index) == 0:
         raise DataError(f"{name}: there are no rows.")
     if index.inferred_type in ("date", "datetime"):
-        index = pd.DatetimeIndex(index)
+        zoned = any(getattr(date, "tzinfo", None) for date in index)
+        index = pd.DatetimeIndex(index, dtype=None if zoned else "M8[us]")
     if not isinstance(index, pd.PeriodIndex | pd.DatetimeIndex):
         raise DataError(
             f"{name}: the index must hold dates or periods, not values like {index[0]!r}. "
@@ -79,7 +80,13 @@ def _dates(index: pd.Index[Any], name: str) -> pd.PeriodIndex | pd.DatetimeIndex
         return local_days(index, name)
     if index.freqstr.lstrip("0123456789")[0] in "MQY":
         return index
-    return index.asfreq("D", "END").to_timestamp()
+    return last_days(index)
+
+
+def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
+    """In seconds: the nanoseconds of ``to_timestamp`` in pandas 2 span only 1678 to 2261."""
+    days = np.asarray(periods.asfreq("D", "END").astype("int64"), "M8[D]")
+    return pd.DatetimeIndex(days.astype("M8[s]"))
 
 
 def _month_numbers(index: pd.DatetimeIndex) -> Months:

@@ -119,7 +119,7 @@ def _check_plausible(asset: str, series: Floats, calendar: Calendar, units: Unit
         if series.min() > 0:
             raise DataError(
                 f"{asset!r} looks like prices, not returns: every value from {calendar.period(0)} "
-                "on is positive and large. Pass prices.pct_change(), or declare them with "
+                "on is positive and large. Pass prices / prices.shift() - 1, or declare them with "
                 "kind='prices' in datasets.read_dataset (--kind prices). Returns in percent are "
                 f"declared with units='percent'. {_IF_DECIMAL}"
             )

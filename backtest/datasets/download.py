@@ -109,7 +109,7 @@ def _check(reply: Path, column: str, copy: Path) -> None:
         known = _last_date(copy, column)
     except (DataError, DownloadError):
         return  # There is no good copy to keep.
-    if last.end_time < known.end_time:
+    if last.asfreq("D", "END") < known.asfreq("D", "END"):
         raise DownloadError(f"the reply ends in {last}, and the copy at hand in {known}")
 
 

@@ -94,7 +94,7 @@ def today() -> pd.Timestamp:
 
 def is_over(period: pd.Period, last_day: pd.Timestamp | None) -> bool:
     """The current period is over once a file has its last trading day, and that day has come."""
-    if not period.start_time <= today() <= period.end_time:
+    if period != pd.Period(today(), period.freq):
         return True
     if last_day is None or last_day > today() or last_day.month != period.end_time.month:
         return False
@@ -102,7 +102,7 @@ def is_over(period: pd.Period, last_day: pd.Timestamp | None) -> bool:
 
 
 def _closes_month(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
-    rest = [day + pd.Timedelta(days=n) for n in range(1, day.days_in_month - day.day + 1)]
+    rest = [day.replace(day=n) for n in range(day.day + 1, day.days_in_month + 1)]
     return not any(_is_trading_day(later, days) for later in rest)
 
 
@@ -124,6 +124,8 @@ def _is_trading_day(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
 
 @cache
 def _holidays(year: int) -> set[pd.Timestamp]:
+    if not pd.Timestamp.min.year < year < pd.Timestamp.max.year:
+        return set()
     new_year = holiday.Holiday(
         "New Year's Day", month=1, day=1, observance=holiday.sunday_to_monday
     )

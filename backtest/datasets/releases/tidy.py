@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from backtest.arrays import Floats, Ints
+from backtest.data.dating import last_days
 from backtest.datasets.reading.dates import cell_text, parse_dates
 from backtest.datasets.reading.numbers import is_missing, parse_numbers
 from backtest.datasets.reading.tables import key
@@ -131,7 +132,7 @@ def _days(cells: Sequence[Any], where: Where, day_first: bool | None) -> Days:
     """A vintage that names only its month, quarter or year counts from the end of that."""
     dates = _dates(cells, where, day_first)
     if isinstance(dates, pd.PeriodIndex):
-        dates = dates.asfreq("D", "END").to_timestamp()
+        dates = last_days(dates)
     return dates.to_numpy().astype("M8[D]")
 
 
