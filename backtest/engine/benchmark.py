@@ -12,6 +12,7 @@ from backtest.arrays import Floats
 from backtest.data.column import known_at
 from backtest.data.daily_column import DailyColumn
 from backtest.data.dataset import Dataset
+from backtest.data.dating import last_days
 from backtest.data.days import Days, months_of
 from backtest.data.values import checked_returns
 from backtest.datasets.reading.names import spelt
@@ -131,7 +132,7 @@ def _returns(name: str, series: pd.Series[float], data: Dataset) -> Returns:
 def _daily_dates(series: pd.Series[float]) -> Any:
     """None unless some month has several."""
     index = series.index
-    stamps = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else pd.DatetimeIndex(index)
+    stamps = last_days(index) if isinstance(index, pd.PeriodIndex) else pd.DatetimeIndex(index)
     dates = stamps.tz_localize(None).to_numpy().astype("datetime64[D]")
     return dates if len(np.unique(months_of(dates))) < len(dates) else None
 
