@@ -48,9 +48,10 @@ def leak() -> Section:
     smooth = sample.returns.rolling(3, center=True).mean().rename("smooth")
     strategy = Timing(Regression("smooth"), MeanVariance())
     result = backtest.run(strategy, sample.join(smooth, lags=0), start=_START, cost=_COST)
+    sharpe = result.summary()["sharpe"]
     planted = (
         "One more predictor has a mistake planted in it. It is a three-month mean of returns that "
-        f"is centred, so it holds next month's. Its Sharpe ratio is {result.summary()['sharpe']:.2f}"
-        ", and this is its report:"
+        f"is centred, so it holds next month's. Its Sharpe ratio is {sharpe:.2f}, and this is its "
+        "report:"
     )
     return Section("A leak, caught", [planted, *verdict(result)])
