@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
+from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.settings import Settings
 from backtest.errors import BacktestError
@@ -28,15 +29,26 @@ def day_effects(
     """A variation that cannot be run on the same months is left out, and the first reason kept."""
     reasons: list[str] = []
 
-    def scores(days_early: int | None, days_late: int) -> dict[str, float] | None:
+    def scores(
+        days_early: int | None, days_late: int, start: Date | None
+    ) -> dict[str, float] | None:
         try:
             changed = data if days_early is None else closing_early(data, days_early)
-            tracks = Tracks(rerun(changed, replace(settings, days_late=days_late)))
+            tracks = Tracks(rerun(changed, replace(settings, days_late=days_late, start=start)))
         except BacktestError as error:
             reasons.append(str(error))
             return None
         return {name: float(SCORES[name].of(tracks)) for name in DayEffects.SCORES}
 
-    later = scores(None, settings.days_late + 1)
-    closing = [scores(days, settings.days_late) for days in CLOSING_DAYS]
-    return DayEffects(later, closing, reasons[0] if reasons else "")
+    later = scores(None, settings.days_late + 1, settings.start)
+    assert settings.start is not None
+    first, said = data.calendar.first_row(settings.start), len(reasons)
+    # An early close loses a period or two, so a run that began as soon as it could begins later.
+    starts = [data.calendar.period(row) for row in range(first, first + 3)]
+    start = next(
+        (one for one in starts if scores(CLOSING_DAYS[-1], settings.days_late, one)), starts[0]
+    )
+    del reasons[said:]
+    closing = [scores(days, settings.days_late, start) for days in CLOSING_DAYS]
+    moved = "" if start == starts[0] else str(start)
+    return DayEffects(later, closing, reasons[0] if reasons else "", moved)

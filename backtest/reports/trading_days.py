@@ -41,6 +41,10 @@ def sections(result: Run) -> list[Section]:
     if len(closing) > 1:
         rows |= extremes(closing)
         said.append(spread(closing))
+        if effects.closing_from:
+            said.append(
+                f"Those runs begin in {effects.closing_from}: an early close loses the first month."
+            )
         charts.append(chart(closing))
     if effects.why_not:
         said.append(f"Not every variation could be run on these months: {effects.why_not}")

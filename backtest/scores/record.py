@@ -63,6 +63,7 @@ class DayEffects:
     """Scores of the same run traded a day ``later``, and ``closing`` each month 0 to 20 days early.
 
     None stands for a variation that could not be run on the same months, and ``why_not`` says why.
+    ``closing_from`` is the first period of the closing days, if that is later than the run's.
     """
 
     SCORES: ClassVar = ("growth", "cer_vs_benchmark", "sharpe", "max_drawdown_daily", "wealth")
@@ -70,6 +71,7 @@ class DayEffects:
     later: Mapping[str, float] | None
     closing: Sequence[Mapping[str, float] | None]
     why_not: str = ""
+    closing_from: str = ""
 
 
 class Later(Generic[Value]):
