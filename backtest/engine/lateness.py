@@ -9,8 +9,8 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.data.panel import Panel
-from backtest.errors import DataError
 from backtest.ledger.late import pass_period
+from backtest.plugins.held import show_held
 from backtest.plugins.history import History
 
 Ask = Callable[[History], Any]
@@ -38,18 +38,9 @@ def trading_late(ask: Ask, panel: Panel, days_late: int, opens: int) -> Ask:
             )
             # An asset with no return leaves the answer in place, for ``held`` to name it.
             if not np.isnan(final):
-                history._chosen = before_drift(held, returns[row], bill)
+                show_held(history, held)
         answer = ask(history)
         answered = answer is not None
         return answer
 
     return asked
-
-
-def before_drift(held: Floats, returns: Floats, bill: float) -> Floats:
-    """The weights that would have drifted to ``held`` over the whole period."""
-    values = np.divide(held, 1 + returns, out=np.zeros(len(held)), where=held != 0)
-    total = values.sum() + (1 - held.sum()) / (1 + bill)
-    if total <= 0:
-        raise DataError("its leverage is too high to be followed through a late trade.")
-    return np.asarray(values / total)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from backtest.engine.lateness import before_drift
 from backtest.plugins.base import Strategy, Weights, describe
+from backtest.plugins.held import show_held
 from backtest.plugins.history import History
 
 
@@ -25,5 +25,5 @@ class WithHoldings(Strategy):
             returns = np.atleast_1d(history.returns[-1])
             # An asset that no longer trades cannot be kept, so it counts as sold.
             held = np.where(returns > -1, [real.get(one, 0.0) for one in history.assets], 0.0)
-            history._chosen = before_drift(held, returns, float(history.risk_free[-1]))
+            show_held(history, held)
         return self.strategy.weights(history)
