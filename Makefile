@@ -3,6 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 LOWEST = $(VENV)/lowest
 CORE_TESTS = $(addprefix tests/backtest/, data cli/test_commands.py results/test_storage.py \
+	reports/test_committee.py \
 	$(addprefix datasets/test_, $(addsuffix .py, inputs read_dataset read_table units_and_files)))
 
 .PHONY: demo test test-lowest lint bench site gallery

@@ -40,7 +40,7 @@ def draw(result: Run, axes: Axes) -> None:
     weights = held.fillna(0.0).to_numpy()
     most, short = float(np.abs(weights).max()) or 1.0, bool(weights.min() < 0)
     shades = np.linspace(0.08 if short else 0.5, 0.92, 255)
-    colours = ListedColormap(colormaps["RdBu"](shades), bad="#c9ced4")
+    colours = ListedColormap(colormaps["RdBu"](shades)).with_extremes(bad="#c9ced4")
     image = axes.imshow(
         held.to_numpy(), colours, vmin=-most if short else 0, vmax=most, aspect="auto",
         interpolation="none", extent=(opening, time[-1], len(held) - 0.5, -0.5),
