@@ -27,10 +27,12 @@ BUILT_IN = {
     and not inspect.isabstract(value)
     and not name.startswith("backtest.extending")
 }
+# The readers of publishers' files would need a download, and the rest are parts of plugins.
+NEED_NO_EXAMPLE = ("backtest.datasets.", "backtest.extending.")
 MAIN_CALLS = {
     name: value
     for name, value in PUBLIC.items()
-    if inspect.isfunction(value) and name.startswith(("signals.", "backtest.insample."))
+    if inspect.isfunction(value) and not name.startswith(NEED_NO_EXAMPLE)
 }
 
 

@@ -42,6 +42,17 @@ def closing_days(strategy: Strategy, data: Dataset, **settings: Any) -> ClosingD
 
     The strategy runs on months that end 0 to 20 trading days before their last, and as 21 equal
     tranches, one on each day. All cover the same months, with the settings of ``run``.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import closing_days, datasets
+    >>> from strategies import TrendFollowing
+    >>> days = pd.bdate_range("2015-12-31", "2018-12-31", name="date")
+    >>> steps = np.random.default_rng(0).normal(0.0003, 0.01, len(days))
+    >>> pd.Series(100 * np.exp(steps.cumsum()), days, name="close").to_csv("fund.csv")
+    >>> data = datasets.read_dataset("fund.csv", kind="prices", daily=True, risk_free=0.001)
+    >>> len(closing_days(TrendFollowing(), data))
+    22
     """
     require_plugin(strategy, Strategy)
     require(isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}.")

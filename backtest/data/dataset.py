@@ -35,6 +35,14 @@ class Dataset(Contents):
     is published. ``hindsight`` names predictors made with later information. ``units`` applies to
     returns and bill rate alike, and is needed only when they are implausible as decimals.
     ``watch`` names columns of ``returns`` that plugins may read, but that are never held.
+
+    >>> import pandas as pd
+    >>> from backtest import Dataset
+    >>> months = pd.period_range("2020-01", periods=3, freq="M")
+    >>> output = pd.DataFrame({"output": [1.0, 2.0, 3.0]}, months)
+    >>> data = Dataset(pd.Series([0.01, -0.02, 0.03], months), 0.001, output, lags={"output": 1})
+    >>> data.published()["output"].tolist()
+    [nan, 1.0, 2.0]
     """
 
     def __init__(

@@ -36,6 +36,13 @@ class Predictors:
     ``notes`` holds a sentence on a column's timing, for the reports of runs that read it.
     ``by_day`` has the daily rows from which a reader made the months of ``frame``.
     All this is laid over the marks that ``frame`` came with, and ``.frame`` carries the result.
+
+    >>> import pandas as pd
+    >>> from backtest import Predictors, datasets
+    >>> months = pd.period_range("2010-01", periods=2, freq="M")
+    >>> output = Predictors(pd.DataFrame({"output": [1.0, 2.0]}, months), lags=2)
+    >>> datasets.sample().join(output).lags["output"]
+    2
     """
 
     frame: pd.DataFrame

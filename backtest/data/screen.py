@@ -33,6 +33,12 @@ def screen(data: Dataset) -> pd.DataFrame:
     used, the rank ``correlation`` with that asset's next return, the lower confidence ``limit`` of
     the correlation, and whether the column is a ``suspect``. The limit is NaN for a column that
     cannot be screened, as with fewer than 36 periods.
+
+    >>> from backtest import datasets, screen
+    >>> data = datasets.sample()
+    >>> data = data.join(data.returns.shift(-1).rename("next_return"), lags=0)
+    >>> screen(data).query("suspect").index.tolist()
+    ['next_return']
     """
     require(isinstance(data, Dataset), f"screen takes a Dataset, not a {type(data).__name__}.")
     found = findings(data.panel, data.panel.layout.columns)

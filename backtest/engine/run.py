@@ -40,6 +40,14 @@ def run(
     ``days_late`` trades each decision that many trading days after its close, on data with days.
     ``fee`` is charged a year on wealth, though not to the benchmark, and ``short_cost`` a year on
     short positions.
+
+    >>> from backtest import Timing, datasets, run
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> result = run(strategy, datasets.sample(), start="1960-01", cost=0.001)
+    >>> result.summary()[["sharpe", "r2_oos"]].round(3).to_dict()
+    {'sharpe': 0.396, 'r2_oos': 0.003}
     """
     aversion = scoring_risk_aversion([strategy], risk_aversion)
     settings = Settings(
@@ -65,9 +73,16 @@ def compare(
     fee: float = 0.0,
     short_cost: float = 0.0,
 ) -> Comparison:
-    """Backtest named strategies on the same months, scored with one risk aversion.
+    """Backtest named ``strategies`` on the same months, scored with one risk aversion.
 
     That is the one their rules agree on, else 3. The settings are those of ``run``.
+
+    >>> from backtest import compare, datasets
+    >>> from strategies import BuyAndHold, TrendFollowing
+    >>> line_up = {"Trend": TrendFollowing(), "Buy and hold": BuyAndHold()}
+    >>> comparison = compare(line_up, datasets.sample(), start="1960-01", cost=0.001)
+    >>> comparison.summary()["sharpe"].round(2).to_dict()
+    {'Trend': 0.5, 'Buy and hold': 0.42}
     """
     require(
         isinstance(strategies, Mapping) and strategies,

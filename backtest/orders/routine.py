@@ -56,6 +56,20 @@ def monthly_orders(
     The decision is added to the file ``journal``, whose earlier ones are made again and compared.
     ``redo`` lets other holdings change a decision already made this month. ``start`` and ``cost``
     are those of ``run``. The data must reach the last month completed before ``today``.
+
+    >>> import pandas as pd
+    >>> from backtest import Dataset, monthly_orders
+    >>> from strategies import ConstantWeights
+    >>> months = pd.period_range("2022-01", "2024-12", freq="M")
+    >>> returns = pd.DataFrame({"SPY": [0.03, -0.01] * 18, "IEF": [0.0, 0.01] * 18}, months)
+    >>> account = pd.DataFrame({"Symbol": ["SPY"], "Quantity": [100]})
+    >>> account.to_csv("holdings.csv", index=False)
+    >>> orders = monthly_orders(
+    ...     ConstantWeights({"SPY": 0.6, "IEF": 0.4}), Dataset(returns, 0.002), "holdings.csv",
+    ...     prices={"SPY": 500.0, "IEF": 100.0}, today="2025-01-02",
+    ... )
+    >>> orders.table["shares"][["SPY", "IEF"]].astype(int).to_dict()
+    {'SPY': -40, 'IEF': 200}
     """
     require_choice("decimal", decimal, (None, ".", ","))
     day, path = day_of(today), None if journal is None else as_path(journal)

@@ -56,11 +56,20 @@ def bootstrap(
 ) -> Reruns:
     """How often does the strategy do as well when there is nothing to predict?
 
-    Every draw refits and trades from the beginning. It keeps the mean and the changing volatility
-    of returns, the predictors' persistence, gaps and lags, and their response to returns.
-    ``metrics`` names the scores to test, by default all that apply; those of the forecast alone
-    need no trading and are several times faster. ``derive`` gives the formulas of columns to
-    compute afresh in each draw, as in ``Dataset.derive``. The other settings are those of ``run``.
+    There are ``draws`` draws, fixed by ``seed`` and shared among ``n_jobs`` workers. Every draw
+    refits and trades from the beginning. It keeps the mean and the changing volatility of returns,
+    the predictors' persistence, gaps and lags, and their response to returns. ``metrics`` names the
+    scores to test, by default all that apply; those of the forecast alone need no trading and are
+    several times faster. ``derive`` gives the formulas of columns to compute afresh in each draw,
+    as in ``Dataset.derive``. The other settings are those of ``run``.
+
+    >>> from backtest import Timing, bootstrap, datasets
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance
+    >>> strategy = Timing(Regression("dfy"), MeanVariance())
+    >>> reruns = bootstrap(strategy, datasets.sample(), draws=100, metrics="r2_oos")
+    >>> reruns.report("reruns.html").name
+    'reruns.html'
     """
     require_draws(draws, seed)
     require_workers(n_jobs)

@@ -56,11 +56,19 @@ def signals_by_rules(
     fee: float = 0.0,
     short_cost: float = 0.0,
 ) -> SignalsByRules:
-    """Join every signal with every rule, and trace each pair's CER gain.
+    """Join each of ``signals`` with each of ``rules``, and trace each pair's CER gain.
 
     It is traced over ``costs``, and over investors with ``risk_aversions``. Each investor scores
-    with their own, and gives it to the rule too if the rule has that setting. The other settings
-    are those of ``compare``.
+    with their own, and gives it to the rule too if the rule has that setting. ``variance`` is that
+    of ``Timing``. The other settings are those of ``compare``.
+
+    >>> from backtest import datasets, signals_by_rules
+    >>> from signals import Regression
+    >>> from strategies import MeanVariance, MertonTiming
+    >>> signals, rules = [Regression("tbl"), Regression("dfy")], [MeanVariance(), MertonTiming()]
+    >>> pairs = signals_by_rules(signals, rules, datasets.sample(), start="1990-01")
+    >>> pairs.to_report().write("pairs.md").name
+    'pairs.md'
     """
     by_signal, by_rule = _named(signals, "signals"), _named(rules, "rules")
     index = pd.MultiIndex.from_product([list(by_signal), list(by_rule)], names=["signal", "rule"])

@@ -52,6 +52,13 @@ def sweep(
     Finished parts go to the ``checkpoint`` folder, from which the same call resumes. ``report``
     names a file that says whether the best variant survives having been picked; ``rank_by`` is
     "cer" or "sharpe".
+
+    >>> from backtest import datasets, sweep
+    >>> from strategies import TrendFollowing
+    >>> grid = {"months": [6, 10], "cost": [0, 0.005]}
+    >>> table = sweep(TrendFollowing(), datasets.sample(), grid, start="1960-01")
+    >>> table["sharpe"].round(2).tolist()
+    [0.44, 0.33, 0.51, 0.44]
     """
     settings = Settings(
         start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,

@@ -78,6 +78,18 @@ def read_dataset(
     names some. ``select`` keeps some tickers or countries of a long table. The data stop at
     ``end``. ``start`` is the first period that a run will earn: earlier ones are kept as history,
     as far back as the last gap.
+
+    ``units`` and ``bill_units`` say whether returns and the bill are in percent. ``lags`` and
+    ``hindsight`` are those of ``Dataset``. ``sheet``, ``day_first``, ``decimal`` and ``time_zone``
+    are those of ``read_table``.
+
+    >>> import pandas as pd
+    >>> from backtest.datasets import read_dataset
+    >>> table = pd.DataFrame({"month": ["2020-01", "2020-02"], "fund": [4.1, -7.5], "bill": 0.1})
+    >>> table.to_csv("mine.csv", index=False)
+    >>> data = read_dataset("mine.csv", returns="fund", risk_free="bill", units="percent")
+    >>> data.returns.round(3).tolist()
+    [0.041, -0.075]
     """
     require_choice("kind", kind, ("returns", "prices", "excess", "log"))
     require_choice("units", units, (None, "decimal", "percent"))

@@ -31,6 +31,13 @@ def read_table(
 
     ``day_first`` and ``decimal`` are needed only where the file leaves 01/02/2020 or 1,234 open,
     and ``time_zone`` where times in UTC leave the month open. An error says so.
+
+    >>> import pandas as pd
+    >>> from backtest.datasets import read_table
+    >>> table = pd.DataFrame({"month": ["Jan 2020", "Feb 2020"], "yield": ["1.5%", "2%"]})
+    >>> table.to_csv("yields.csv", index=False)
+    >>> read_table("yields.csv")["yield"].tolist()
+    [0.015, 0.02]
     """
     marks = {"day_first": day_first, "decimal": decimal, "time_zone": time_zone}
     if path == "sample" and not (sheet or select):

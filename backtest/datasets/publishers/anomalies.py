@@ -12,7 +12,7 @@ _SHEETS = {"gross": "Long-Short Gross Returns", "net": "Long-Short Net Returns"}
 
 
 def anomalies(source: FilePath = "anomalies", *, table: str = "gross") -> pd.DataFrame:
-    """Monthly long-short returns as decimals, "gross" or "net" of costs.
+    """Monthly long-short returns as decimals: ``table`` is "gross" or "net" of costs.
 
     The name of another sheet, such as "Size", gives that strategy's deciles.
     """

@@ -44,6 +44,13 @@ def fred(source: FilePath) -> Predictors:
     A series that we do not know is taken to appear a month after its period ends, and reports call
     that a guess. Quarters and years are kept, and daily or weekly series give each month's last
     value. NBER recession dates (USREC) and fitted indices (CFNAI) are hindsight.
+
+    >>> import pandas as pd
+    >>> from backtest.datasets import fred
+    >>> table = pd.DataFrame({"observation_date": ["2020-01-01", "2020-02-01"], "GS10": [1.8, 1.5]})
+    >>> table.to_csv("GS10.csv", index=False)
+    >>> fred("GS10.csv").frame["GS10"].tolist()
+    [1.8, 1.5]
     """
     path = path_of(source)
     frame = fred_table(path).frame

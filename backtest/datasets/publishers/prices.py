@@ -17,7 +17,15 @@ def daily_prices(
 ) -> pd.Series[float]:
     """Closing prices by day, from a file or the sources "dow" and "sp500".
 
-    ``column`` is by default the adjusted close, else the close, else the only column.
+    ``column`` is by default the adjusted close, else the close, else the only column. ``day_first``
+    is that of ``read_table``.
+
+    >>> import pandas as pd
+    >>> from backtest.datasets import daily_prices
+    >>> table = pd.DataFrame({"Date": ["2020-01-30", "2020-01-31"], "Close": [101.5, 99.0]})
+    >>> table.to_csv("fund.csv", index=False)
+    >>> daily_prices("fund.csv").tolist()
+    [101.5, 99.0]
     """
     path = path_of(source)
     frame = next(tables_in(path, day_first=day_first)).frame

@@ -17,6 +17,10 @@ def sample() -> Dataset:
 
     ``tbl`` is the bill return of the month just ended, times 12. ``dfy`` is Moody's Baa yield less
     its Aaa yield. ``infl`` is the month's core CPI inflation, from 1957-02, published a month late.
+
+    >>> from backtest.datasets import sample
+    >>> sample().predictors.columns.tolist()
+    ['tbl', 'dfy', 'infl']
     """
     known = sample_series()
     frame = known.frame.copy()

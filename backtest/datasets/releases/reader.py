@@ -44,6 +44,13 @@ def vintages(
     value, or a folder or zip archive of those or of FRED-MD's releases. ``name`` renames a lone
     series, or picks one of several. Each FRED-MD release is made stationary by its own codes,
     unless ``transform`` is off. ``day_first`` and ``decimal`` are those of ``read_table``.
+
+    >>> import pandas as pd
+    >>> from backtest.datasets import vintages
+    >>> dates = {"date": ["2010-01", "2010-01"], "vintage": ["2010-02", "2010-03"]}
+    >>> releases = vintages(pd.DataFrame({**dates, "value": [100.0, 101.0]}), "output")
+    >>> list(releases.series)
+    ['output']
     """
     require(isinstance(name, str | None), f"name is a series' name, not {name!r}.")
     require_choice("transform", transform, (False, True))
