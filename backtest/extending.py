@@ -17,6 +17,8 @@ from backtest.data.marks import Marks as Marks
 from backtest.data.one_asset import asset_alone as asset_alone
 from backtest.data.values import on_calendar as on_calendar
 from backtest.data.vintage_column import vintage_error as vintage_error
+from backtest.datasets.locating import local_copies as local_copies
+from backtest.datasets.locating import path_of as path_of
 from backtest.datasets.publishers.goyal_welch import described as described
 from backtest.datasets.publishers.goyal_welch import is_goyal_welch as is_goyal_welch
 from backtest.datasets.publishers.prices import check_prices as check_prices
@@ -27,8 +29,6 @@ from backtest.datasets.reading.periods import without_gaps as without_gaps
 from backtest.datasets.reading.tables import tables_in as tables_in
 from backtest.datasets.sources import Source as Source
 from backtest.datasets.sources import add_source as add_source
-from backtest.datasets.sources import local_copies as local_copies
-from backtest.datasets.sources import path_of as path_of
 from backtest.datasets.sources import source_named as source_named
 from backtest.document import style as style
 from backtest.document.journal import STARS as STARS

@@ -31,21 +31,21 @@ def data(
     import pandas as pd
 
     from backtest import Report, Section, Table
-    from backtest.datasets import sources
+    from backtest.datasets import locating, sources
 
     require(names or action is not Action.fetch, "Name what to fetch: see backtest data list.")
     chosen = [sources.source_named(name) for name in names or []]
     if not names:
-        cached = sources.cached_sources()
+        cached = locating.cached_sources()
         listed = dict.fromkeys([*sources.SOURCES.values(), *cached])
         chosen = cached if action is Action.refresh else list(listed)
     rows, problems = {}, []
     for source in chosen:
-        copies = sources.local_copies(source)
+        copies = locating.local_copies(source)
         status = "at hand" if copies else "can be fetched" if source.url else "get by hand"
         if action is Action.refresh or (action is Action.fetch and not copies):
             try:
-                downloaded, copies = sources.fetch(source), sources.local_copies(source)
+                downloaded, copies = locating.fetch(source), locating.local_copies(source)
             except DataError as problem:
                 problems.append(str(problem))
                 continue
@@ -57,5 +57,5 @@ def data(
     frame = pd.DataFrame(
         list(rows.values()), pd.Index(list(rows), name="source"), ["holds", "status", "where"]
     )
-    cache = f"Downloads are kept in {sources.cache_folder()}."
+    cache = f"Downloads are kept in {locating.cache_folder()}."
     output.show(Report("Data", [cache], [Section("", [Table("Sources", frame)] if rows else [])]))

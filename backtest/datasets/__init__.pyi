@@ -1,3 +1,4 @@
+from .locating import locate as locate
 from .own.dataset import read_dataset as read_dataset
 from .own.table import read_table as read_table
 from .publishers.anomalies import anomalies as anomalies
@@ -10,4 +11,3 @@ from .publishers.sample import sample as sample
 from .publishers.sentiment import sentiment as sentiment
 from .publishers.shiller import shiller as shiller
 from .releases.reader import vintages as vintages
-from .sources import locate as locate

@@ -12,6 +12,7 @@ import pandas as pd
 
 from backtest.data.predictors import Lags, Predictors
 from backtest.data.provenance import OtherNames, on_another_sheet
+from backtest.datasets.locating import path_of
 from backtest.datasets.publishers import french, goyal_welch
 from backtest.datasets.publishers.goyal_welch import Timing
 from backtest.datasets.publishers.recognise import predictors_in
@@ -20,7 +21,6 @@ from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.long import Long
 from backtest.datasets.reading.names import Members, spelt
 from backtest.datasets.reading.tables import Table, tables_in
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError, require, unknown_name
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from backtest.data.predictors import Lags, Predictors
 from backtest.data.values import Units
+from backtest.datasets.locating import path_of
 from backtest.datasets.own import tickers
 from backtest.datasets.own.files import (
     File,
@@ -23,7 +24,6 @@ from backtest.datasets.reading.cells import FilePath, as_path
 from backtest.datasets.reading.names import key
 from backtest.datasets.reading.tables import Table, sheets_of
 from backtest.datasets.releases.reader import holds_vintages
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 

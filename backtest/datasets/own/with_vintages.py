@@ -10,6 +10,7 @@ from typing import Any
 from backtest.data.dataset import Dataset
 from backtest.data.predictors import Lags
 from backtest.data.vintages import Vintages
+from backtest.datasets.locating import path_of
 from backtest.datasets.own import tickers
 from backtest.datasets.own.files import first_table
 from backtest.datasets.publishers.fred_md import code_rows
@@ -17,7 +18,6 @@ from backtest.datasets.reading.cells import FilePath, as_path
 from backtest.datasets.reading.tables import Table
 from backtest.datasets.releases.archives import files_in, is_collection
 from backtest.datasets.releases.reader import holds_vintages, vintages
-from backtest.datasets.sources import path_of
 from backtest.errors import require
 
 

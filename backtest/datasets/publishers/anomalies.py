@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
+from backtest.datasets.locating import path_of
 from backtest.datasets.reading.cells import FilePath, open_sheets
 from backtest.datasets.reading.tables import tables_in
-from backtest.datasets.sources import path_of
 
 _SHEETS = {"gross": "Long-Short Gross Returns", "net": "Long-Short Net Returns"}
 

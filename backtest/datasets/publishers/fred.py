@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 
 from backtest.data.predictors import Predictors
+from backtest.datasets.locating import path_of
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import by_month, is_daily
 from backtest.datasets.reading.tables import Table, tables_in
-from backtest.datasets.sources import path_of
 
 # Yields, exchange rates and index levels can be seen in the market by the close.
 _MARKET_PRICES = re.compile(

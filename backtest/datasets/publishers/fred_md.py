@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from backtest.data.predictors import Predictors
+from backtest.datasets.locating import path_of
 from backtest.datasets.publishers.fred import fred_table, is_hindsight
 from backtest.datasets.reading.cells import FilePath, Row
 from backtest.datasets.reading.dates import cell_text
 from backtest.datasets.reading.layout import cell_at
 from backtest.datasets.reading.periods import without_gaps
 from backtest.datasets.reading.tables import Table, key
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 # The authors' eight groups, with their sixth in two parts, and series that were later dropped.

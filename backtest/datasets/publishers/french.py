@@ -7,10 +7,10 @@ import re
 import pandas as pd
 
 from backtest.data.values import Units
+from backtest.datasets.locating import path_of
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import by_month, is_daily
 from backtest.datasets.reading.tables import Table, key, tables_in
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 _MISSING_CODES = (-99.99, -999)

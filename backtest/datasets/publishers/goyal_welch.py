@@ -13,6 +13,7 @@ from backtest.data.calendar import place_rows
 from backtest.data.dataset import Dataset
 from backtest.data.predictors import Lags, Predictors
 from backtest.data.provenance import OtherNames, Provenance
+from backtest.datasets.locating import fetch, local_copies, path_of
 from backtest.datasets.publishers.goyal_welch_columns import ESSENTIAL
 from backtest.datasets.publishers.goyal_welch_columns import our_name as our_name
 from backtest.datasets.publishers.goyal_welch_timing import Timing as Timing
@@ -20,7 +21,7 @@ from backtest.datasets.publishers.goyal_welch_timing import dated
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import without_gaps
 from backtest.datasets.reading.tables import Table, sheets_of, tables_in
-from backtest.datasets.sources import fetch, local_copies, path_of, source_named
+from backtest.datasets.sources import source_named
 from backtest.errors import DataError, require_choice
 
 Frequency = Literal["monthly", "quarterly", "annual"]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import pandas as pd
 
+from backtest.datasets.locating import path_of
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.names import closing_column, matching
 from backtest.datasets.reading.periods import is_daily
 from backtest.datasets.reading.tables import tables_in
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 

@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from backtest.data.predictors import Predictors
+from backtest.datasets.locating import path_of
 from backtest.datasets.publishers import fred, fred_md, french, goyal_welch, sentiment, shiller
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.tables import Table
-from backtest.datasets.sources import SOURCES, path_of
+from backtest.datasets.sources import SOURCES
 
 
 def predictors_in(table: Table, source: FilePath) -> Predictors:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from backtest.data.predictors import Predictors
+from backtest.datasets.locating import path_of
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.tables import Table, tables_in
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 _PROXIES = ("pdnd", "ripo", "nipo", "cefd", "s")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from backtest.data.predictors import Predictors
+from backtest.datasets.locating import path_of
 from backtest.datasets.publishers.fred import GUESSED_LAG
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.tables import Table, key, tables_in
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError
 
 # Dividends and earnings are interpolated between quarters, so January's value needs the first

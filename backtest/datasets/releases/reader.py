@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from backtest.data.vintages import Vintages
+from backtest.datasets.locating import path_of
 from backtest.datasets.publishers.fred_md import code_rows
 from backtest.datasets.reading.cells import FilePath, as_path
 from backtest.datasets.reading.layout import find_blocks
@@ -20,7 +21,6 @@ from backtest.datasets.releases.fred_md import fred_md_releases
 from backtest.datasets.releases.release import Release, revisions_of
 from backtest.datasets.releases.tidy import roles_of, tidy_releases
 from backtest.datasets.releases.wide import is_wide, wide_releases
-from backtest.datasets.sources import path_of
 from backtest.errors import DataError, require, require_choice
 from backtest.progress import track
 

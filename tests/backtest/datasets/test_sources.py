@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 from backtest import DataError, datasets
 from backtest.cli.data import data
 from backtest.datasets import download
-from backtest.datasets.sources import cache_folder, fetch, source_named
+from backtest.datasets.locating import cache_folder, fetch
+from backtest.datasets.sources import source_named
 
 GS10 = b"DATE,GS10\n2020-01-01,1.5\n2020-02-01,1.6\n"
 GOYAL = "{},Index,D12,Rfree,CRSP_SPvw\n{},100,4,0.001,0.01\n"
