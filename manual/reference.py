@@ -21,7 +21,8 @@ PAGES = {
 # A name goes under the first heading that lists the module or package where it is defined.
 HEADINGS = {
     "backtest": {
-        "Running": "engine sweeps closing orders",
+        "Running": "engine",
+        "Many runs, and orders": "sweeps closing orders",
         "Data": "data",
         "Plugins": "plugins",
         "Results": "results",
@@ -47,7 +48,7 @@ HEADINGS = {
     },
 }
 # These get most of their methods from bases that are not public.
-WITH_INHERITED = {"Result", "Comparison", "Report", "Table"}
+WITH_INHERITED = {"Comparison", "Dataset", "History", "Report", "Result", "Table"}
 # Classes that another page has too. The index lists them there.
 REPEATS = {
     "backtest.extending.BuyAndHold",
