@@ -105,9 +105,10 @@ class DataFlags:
     months: Annotated[int | None, Option(help="Resample to periods of this many months.")] = None
 
     def __post_init__(self) -> None:
-        # The command's --start and --end, and the assets once they are loaded.
+        # The command's --start and --end, and the assets and other columns once they are loaded.
         self.span: tuple[str | None, str | None] = None, None
         self.assets: tuple[str, ...] = ()
+        self.others: tuple[str, ...] = ()
 
     @property
     def lags(self) -> dict[str, int] | None:
@@ -161,7 +162,7 @@ class DataFlags:
             "select": self.selected,
         }
         data = read_dataset([first, *more], start=start, end=end, **reading, **self.marks)
-        self.assets = data.assets
+        self.assets, self.others = data.assets, tuple(data.lags)
         require(
             data.vintages or not self.newest_vintage, "--newest-vintage needs vintages in --data."
         )

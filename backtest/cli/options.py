@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
@@ -75,17 +76,17 @@ class RunFlags(SpanFlags):
         if self.against is not None:
             settings["against"] = one_plugin(self.against, Signal)
         if self.benchmark is not None:
-            assets = list(self.data.assets)
-            watched = [name.strip() for names in self.data.watch or () for name in names.split(",")]
-            settings["benchmark"] = _benchmark(self.benchmark, assets, watched)
+            settings["benchmark"] = _benchmark(self.benchmark, self.data)
         return settings
 
 
-def _benchmark(text: str, assets: list[str], watched: list[str]) -> Any:
+def _benchmark(text: str, data: DataFlags) -> Any:
     """An asset, held or watched; weights by name or in the assets' order; or a strategy."""
     from backtest.datasets.reading.names import matching, spelt
     from backtest.plugins.base import Strategy
 
+    assets = list(data.assets)
+    watched = [name.strip() for names in data.watch or () for name in names.split(",")]
     if asset := spelt(text, assets + watched):
         return asset
     parts = [part.rpartition("=") for part in re.split("," if "=" in text else "[,/]", text)]
@@ -95,9 +96,14 @@ def _benchmark(text: str, assets: list[str], watched: list[str]) -> Any:
         try:
             return one_plugin(text, Strategy)
         except SettingsError as error:
+            if column := spelt(text, list(data.others)):
+                raise SettingsError(
+                    f"--benchmark {text}: the data have that column, but it is neither held nor "
+                    f"watched. Add --watch {shlex.quote(column)} to read it as an asset."
+                ) from None
             raise SettingsError(
                 f"{error} --benchmark also takes an asset ({', '.join(assets[:10])}) or weights, "
-                "as in SPY=0.6,AGG=0.4."
+                "as in SPY=0.6,AGG=0.4. For a ticker that is not held, add --watch TICKER."
             ) from error.__cause__
     require(
         sum(map(abs, weights)) < _LIKE_PERCENT,

@@ -47,6 +47,15 @@ def test_watching_from_the_command_takes_a_ticker_out_of_a_folder(tmp_path):
     )
 
 
+def test_a_benchmark_that_is_neither_held_nor_watched_asks_for_a_watch(tmp_path):
+    daily_prices().to_csv(tmp_path / "days.csv")
+    line = ["run", "EqualWeight", "--data", tmp_path / "days.csv", "--kind=prices", "--daily"]
+    line += ["--returns=A,B", "--risk-free=0", "--benchmark=C"]
+    error = " ".join(command(*line).error.split())
+    assert "neither held nor watched. Add --watch C" in error and "plugin" not in error
+    assert command(*line, "--watch=C").code == 0
+
+
 def test_a_watch_that_makes_no_sense_is_refused(tmp_path):
     with pytest.raises(SettingsError, match="'C' is in both"):
         read_days(tmp_path, daily_prices(), watch="C")
