@@ -68,6 +68,7 @@ from backtest.plugins.base import describe as describe
 from backtest.plugins.base import require_plugin as require_plugin
 from backtest.plugins.baselines import BuyAndHold as BuyAndHold
 from backtest.plugins.baselines import ConstantWeights as ConstantWeights
+from backtest.plugins.baselines import EqualWeight as EqualWeight
 from backtest.plugins.baselines import HistoricalMean as HistoricalMean
 from backtest.plugins.baselines import frozen_weights as frozen_weights
 from backtest.plugins.baselines import thawed_weights as thawed_weights

@@ -53,6 +53,7 @@ WITH_INHERITED = {"Comparison", "Dataset", "History", "Report", "Result", "Table
 REPEATS = {
     "backtest.extending.BuyAndHold",
     "backtest.extending.ConstantWeights",
+    "backtest.extending.EqualWeight",
     "backtest.extending.HistoricalMean",
     "signals.portfolio.MPP",
 }

@@ -1,7 +1,7 @@
-from .diversified import EqualWeight as EqualWeight
 from .diversified import MinimumVariance as MinimumVariance
 from .passive import BuyAndHold as BuyAndHold
 from .passive import ConstantWeights as ConstantWeights
+from .passive import EqualWeight as EqualWeight
 from .portfolios.blend import Blend as Blend
 from .portfolios.equal_risk import InverseVolatility as InverseVolatility
 from .portfolios.equal_risk import RiskParity as RiskParity

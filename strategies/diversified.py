@@ -8,7 +8,6 @@ import numpy as np
 
 from backtest import History, RollingVariance, Variance
 from backtest.extending import (
-    ConstantWeights,
     Floats,
     PathStrategy,
     covariances_of,
@@ -18,25 +17,6 @@ from backtest.extending import (
 )
 from strategies.bounds import Bounds, bounds_of, checked_bounds
 from strategies.quadratic import Limits, solve_path
-
-
-@frozen
-class EqualWeight(PathStrategy):
-    """The same share of wealth in every asset that has begun to trade, restored each period.
-
-    >>> import numpy as np
-    >>> import pandas as pd
-    >>> from backtest import Dataset, run
-    >>> from strategies import EqualWeight
-    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
-    >>> months = pd.period_range("2000-01", periods=120, freq="M")
-    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
-    >>> print(run(EqualWeight(), data).next.weights.round(2).to_dict())
-    {'stocks': 0.5, 'bonds': 0.5}
-    """
-
-    def weight_path(self, history: History, first: int) -> Floats:
-        return ConstantWeights().weight_path(history, first)
 
 
 @frozen

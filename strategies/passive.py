@@ -1,5 +1,5 @@
 """The benchmarks. They are defined in ``backtest``, which compares every strategy with one."""
 
-from backtest.extending import BuyAndHold, ConstantWeights
+from backtest.extending import BuyAndHold, ConstantWeights, EqualWeight
 
-__all__ = ["BuyAndHold", "ConstantWeights"]
+__all__ = ["BuyAndHold", "ConstantWeights", "EqualWeight"]

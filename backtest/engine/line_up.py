@@ -41,7 +41,7 @@ from backtest.errors import BacktestError, DataError, PluginError
 from backtest.ledger import Ledger, Market
 from backtest.plugins.authorship import is_built_in, is_plain
 from backtest.plugins.base import Signal, Strategy, describe, require_plugin
-from backtest.plugins.baselines import ConstantWeights
+from backtest.plugins.baselines import EqualWeight
 from backtest.plugins.isolation import fresh
 from backtest.plugins.pricing import at_cost, wants_cost
 from backtest.plugins.timing import Timing
@@ -51,7 +51,7 @@ from backtest.scores.leaks import what_is_left
 from backtest.scores.record import NO_DAY_EFFECTS, Draft, Later, Record, SuspectColumns, Upcoming
 
 Priced = TypeVar("Priced", bound=Strategy)
-_EQUAL_WEIGHTS = ConstantWeights()
+_EQUAL_WEIGHTS = EqualWeight()
 _WORTH_A_BAR = 8
 
 

@@ -64,11 +64,37 @@ class HistoricalMean(PathSignal):
 
 
 @frozen
+class EqualWeight(PathStrategy):
+    """The same share of wealth in every asset that has begun to trade, restored each period.
+
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> from backtest import Dataset, run
+    >>> from strategies import EqualWeight
+    >>> noise = np.random.default_rng(0).normal(0.005, [0.04, 0.02], (120, 2))
+    >>> months = pd.period_range("2000-01", periods=120, freq="M")
+    >>> data = Dataset(pd.DataFrame(noise, months, ["stocks", "bonds"]), risk_free=0.002)
+    >>> print(run(EqualWeight(), data).next.weights.round(2).to_dict())
+    {'stocks': 0.5, 'bonds': 0.5}
+    """
+
+    def weight_path(self, history: History, first: int) -> Floats:
+        path = np.ones((len(history) + 1 - first, len(history.assets)))
+        if path.shape[1] > 1:
+            path[0] = [asset not in history.layout.unlisted for asset in history.assets]
+            latest = history.returns[max(first - 1, 0) :]
+            path[len(path) - len(latest) :] = ~np.isnan(latest)
+            path = without_closed(path, history, first)
+            path /= np.maximum(path.sum(axis=1, keepdims=True), 1)
+        return path
+
+
+@frozen
 class ConstantWeights(PathStrategy):
     """Rebalances to the same ``mix`` every period: a number, one per asset, or a dict by asset.
 
-    It waits until every asset in the mix has begun to trade. By default, it holds equal weights
-    in those that have, until they close.
+    It waits until every asset in the mix has begun to trade. The default mix is equal weights in
+    all the assets, less those that close. ``EqualWeight`` does not wait.
 
     >>> import numpy as np
     >>> import pandas as pd
@@ -87,18 +113,15 @@ class ConstantWeights(PathStrategy):
         self.store(mix=frozen_weights(self.mix))
 
     def weight_path(self, history: History, first: int) -> Floats:
-        path = np.ones((len(history) + 1 - first, len(history.assets)))
-        if self.mix is not None:
+        if self.mix is None:
+            path = EqualWeight().weight_path(history, first)
+            wanted = np.ones(len(history.assets), np.bool_)
+        else:
+            path = np.empty((len(history) + 1 - first, len(history.assets)))
             path[:] = checked_weights(thawed_weights(self.mix), history.assets)
-            waiting = max(_first_row_with(path[0] != 0, history) - first, 0)
+            wanted = path[0] != 0
             path = without_closed(path, history, first)
-            path[:waiting] = np.nan
-        elif path.shape[1] > 1:
-            path[0] = [asset not in history.layout.unlisted for asset in history.assets]
-            latest = history.returns[max(first - 1, 0) :]
-            path[len(path) - len(latest) :] = ~np.isnan(latest)
-            path = without_closed(path, history, first)
-            path /= np.maximum(path.sum(axis=1, keepdims=True), 1)
+        path[: max(_first_row_with(wanted, history) - first, 0)] = np.nan
         return path
 
 

@@ -21,7 +21,7 @@ from backtest import (
 )
 from backtest.extending import Request, beside, path_of, source_named, unknown_name
 from signals import HistoricalMean, PerAsset, PooledRegression, Regression
-from strategies import ConstantWeights, MeanVariance
+from strategies import EqualWeight, MeanVariance
 from strategies.suites.shared import forecast_verdict, judged_report, other_months
 
 COUNTRIES = {
@@ -76,7 +76,7 @@ def build(request: Request) -> Report:
         for name, signal in (models | {"historical mean": HistoricalMean()}).items()
     }
     comparison = request.compare(
-        {**line_up, "equal weights": ConstantWeights()}, countries(request.data), **request.options
+        {**line_up, "equal weights": EqualWeight()}, countries(request.data), **request.options
     )
     scores = {
         name: pd.DataFrame([comparison[name].summary(asset=one) for one in COUNTRIES.values()])

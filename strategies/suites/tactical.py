@@ -6,7 +6,7 @@ import pandas as pd
 
 from backtest import Comparison, Report, Section, Strategy, Suite, Table, datasets
 from backtest.extending import Request, require_count
-from strategies import ConstantWeights, InverseVolatility, RiskParity, Rotation, TrendFollowing
+from strategies import EqualWeight, InverseVolatility, RiskParity, Rotation, TrendFollowing
 from strategies.suites.shared import judged_report
 
 _TRADED = ["growth", "sharpe", "max_drawdown_daily"]
@@ -19,7 +19,7 @@ def line_up(top: int) -> dict[str, Strategy]:
         f"top {top} rotation": Rotation(top=top, months=12, absolute=True),
         "inverse volatility": InverseVolatility(),
         "risk parity": RiskParity(),
-        "equal weights": ConstantWeights(),
+        "equal weights": EqualWeight(),
     }
 
 

@@ -16,6 +16,7 @@ MONTHS = DATA.returns.index
         (BuyAndHold({"a": 0.6, "b": 0.4}), 11, [0.6, 0.4, 0]),
         (ConstantWeights([0.5, 0.3, 0.2]), 31, [0.5, 0.3, 0.2]),
         (ConstantWeights({"a": 1}), 1, [1, 0, 0]),
+        (ConstantWeights(), 31, [1 / 3] * 3),
         (EqualWeight(), 1, [1, 0, 0]),
     ],
     ids=repr,
@@ -25,6 +26,11 @@ def test_a_holding_starts_when_all_its_assets_exist(strategy, row, opening):
     assert weights.index[0] == MONTHS[row]
     np.testing.assert_allclose(weights.iloc[0], opening)
     backtest.check_plugin(strategy, DATA)
+
+
+def test_the_default_benchmark_holds_the_assets_that_exist():
+    weights = backtest.run(ConstantWeights({"a": 1}), DATA).record.benchmark.weights
+    np.testing.assert_allclose(weights[[0, 10, 30]], [[1, 0, 0], [0.5, 0.5, 0], [1 / 3] * 3])
 
 
 def test_a_benchmark_puts_off_the_start_too():
