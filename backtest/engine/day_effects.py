@@ -40,7 +40,7 @@ def day_effects(
             return None
         return {name: float(SCORES[name].of(tracks)) for name in DayEffects.SCORES}
 
-    later = scores(None, settings.days_late + 1, settings.start)
+    retimed = scores(None, 0 if settings.days_late else 1, settings.start)
     assert settings.start is not None
     first, said = data.calendar.first_row(settings.start), len(reasons)
     # An early close loses a period or two, so a run that began as soon as it could begins later.
@@ -51,4 +51,4 @@ def day_effects(
     del reasons[said:]
     closing = [scores(days, settings.days_late, start) for days in CLOSING_DAYS]
     moved = "" if start == starts[0] else str(start)
-    return DayEffects(later, closing, reasons[0] if reasons else "", moved)
+    return DayEffects(retimed, closing, reasons[0] if reasons else "", moved)

@@ -26,9 +26,17 @@ EPISODE_NOTE = (
 def falls(result: Run) -> Section:
     drawdown = Chart(figures.drawdown_title(result), partial(figures.drawdown, result), height=2.4)
     found = episodes(result, _EPISODES)
-    table = Table("Worst episodes", found, formats=EPISODE_FORMATS, note=EPISODE_NOTE)
+    title = f"Worst {episode_name(result)}s"
+    table = Table(title, found, formats=EPISODE_FORMATS, note=EPISODE_NOTE)
     never = "It never closed a period below an earlier peak."
     return Section("What it lost", [drawdown, never if found.empty else table])
+
+
+def episode_name(result: Run) -> str:
+    """Beside drawdowns by day, it has to say that episodes are not."""
+    if result.record.market.days is None:
+        return "episode"
+    return figures.period_end_title(result).lower().replace("drawdown", "episode")
 
 
 def episodes(result: Run, count: int) -> pd.DataFrame:

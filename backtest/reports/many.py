@@ -10,7 +10,7 @@ import pandas as pd
 
 from backtest.document.parts import Chart, Section
 from backtest.document.report import Report
-from backtest.reports import figures, leaks, side_by_side, verdict
+from backtest.reports import figures, leaks, side_by_side, trading_days, verdict
 from backtest.reports import score_tables as tables
 from backtest.reports.cautions import comparison_cautions
 from backtest.reports.score_tables import terms
@@ -49,6 +49,7 @@ def comparison_report(comparison: Runs[Run]) -> Report:
         charts(comparison),
         Section("Drawdowns", [falls, *side_by_side.worst_falls(comparison)]),
         side_by_side.calendar_years(comparison),
+        *trading_days.comparison_sections(comparison),
         side_by_side.positions(comparison),
         comparison_settings(comparison),
     ]

@@ -50,14 +50,18 @@ def worst_falls(comparison: Runs[Run]) -> list[Table]:
         return []
     frame = pd.DataFrame(rows).T.infer_objects().rename_axis("strategy")
     note = committee.EPISODE_NOTE + " One that never fell has no row." * (len(rows) < len(runs))
-    return [Table("Worst episode of each", frame, formats=committee.EPISODE_FORMATS, note=note)]
+    title = f"Worst {committee.episode_name(next(iter(runs.values())))} of each"
+    return [Table(title, frame, formats=committee.EPISODE_FORMATS, note=note)]
 
 
 def calendar_years(comparison: Runs[Run]) -> Section:
     years = {name: over_time.calendar_years(run.record) for name, run in comparison.items()}
-    columns = {name: found["strategy"] for name, found in years.items()}
-    for label, run in benchmarks(comparison).items():
-        columns[label] = over_time.calendar_years(run.record)["benchmark"]
+    # The benchmark comes first, so that it stays in view in a wide table.
+    columns = {
+        label: over_time.calendar_years(run.record)["benchmark"]
+        for label, run in benchmarks(comparison).items()
+    }
+    columns |= {name: found["strategy"] for name, found in years.items()}
     months = next(iter(years.values()))["months"]
     table = committee.years_table("Calendar years", pd.DataFrame(columns), months)
     return Section("Year by year", list(_in_blocks(table)))

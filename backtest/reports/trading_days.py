@@ -15,12 +15,15 @@ from backtest.reports.score_tables import days_text, terms
 from backtest.reports.table import Table
 from backtest.scores.record import DayEffects
 from backtest.scores.run import Run
+from backtest.scores.runs import Runs
 
 TITLE = "Does the day matter?"
 RANGE_NOTE = (
     "Each column is ranked on its own. Each closing day has its own months, over which the "
     "benchmark is measured too."
 )
+# Each row of a comparison takes some two dozen further runs.
+_MOST_RERUN = 20
 
 
 def sections(result: Run) -> list[Section]:
@@ -28,29 +31,68 @@ def sections(result: Run) -> list[Section]:
     effects = result.record.day_effects()
     if effects is None:
         return []
-    own, late = result.summary()[list(DayEffects.SCORES)], result.record.market.days_late
-    rows = {f"As run: {days_text(late)}": own}
+    late, traded = result.record.market.days_late, _by_delay(result, effects)
+    rows = {
+        f"{'As run:' if days == late else 'Traded'} {days_text(days)}": scores
+        for days, scores in traded.items()
+    }
     said, closing = [], by_closing_day(effects.closing)
-    if effects.later is not None:
-        rows[f"Traded {days_text(late + 1)}"] = pd.Series(effects.later)
+    if len(traded) > 1:
+        prompt, delayed = (scores["growth"] for scores in traded.values())
         said.append(
-            f"Trading one day later takes growth from {own['growth']:.2%} a year to "
-            f"{effects.later['growth']:.2%}."
+            f"Trading {days_text(max(traded))}, and not at the close, takes growth from "
+            f"{prompt:.2%} a year to {delayed:.2%}."
         )
     charts = []
     if len(closing) > 1:
         rows |= extremes(closing)
         said.append(spread(closing))
         if effects.closing_from:
-            said.append(
-                f"Those runs begin in {effects.closing_from}: an early close loses the first month."
-            )
+            said.append(_begin_later(effects))
         charts.append(chart(closing))
     if effects.why_not:
         said.append(f"Not every variation could be run on these months: {effects.why_not}")
     note = f"{RANGE_NOTE if charts else ''} {terms(result)}".strip()
     table = Table("The day of the decision and of the trade", pd.DataFrame(rows).T, note=note)
     return [Section(TITLE, [" ".join(said), table, *charts])]
+
+
+def comparison_sections(comparison: Runs[Run]) -> list[Section]:
+    """A row for each strategy. Nothing for data without days."""
+    chosen = list(comparison.ranking().index[:_MOST_RERUN])
+    rows, said = {}, []
+    for name, run in comparison.items():
+        if name not in chosen or (effects := run.record.day_effects()) is None:
+            continue
+        row = {days_text(days).capitalize(): one for days, one in _by_delay(run, effects).items()}
+        if len(closing := by_closing_day(effects.closing)) > 1:
+            row |= {"Lowest closing day": closing.min(), "Highest closing day": closing.max()}
+            if effects.closing_from:
+                said.append(_begin_later(effects))
+        rows[name] = {label: scores["growth"] for label, scores in row.items()}
+        if effects.why_not:
+            said.append(f'Not every variation of "{name}" could be run: {effects.why_not}')
+    if not rows:
+        return []
+    if len(chosen) < len(comparison):
+        said.insert(0, f"{len(rows)} of the {len(comparison)}: those with the highest CER.")
+    note = "Closing days end each month 0 to 20 trading days early, and trade as late as the run."
+    note = " ".join([note, *dict.fromkeys(said), terms(*comparison.values())])
+    frame = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="strategy"))
+    return [Section(TITLE, [Table("Growth a year, by day", frame, default=".2%", note=note)])]
+
+
+def _by_delay(result: Run, effects: DayEffects) -> dict[int, pd.Series[float]]:
+    """Scores by days late: at the close, and then with the run's own delay or else one day's."""
+    late = result.record.market.days_late
+    found = {late: result.summary()[list(DayEffects.SCORES)]}
+    if effects.retimed is not None:
+        found[0 if late else 1] = pd.Series(effects.retimed)
+    return {days: found[days] for days in sorted(found)}
+
+
+def _begin_later(effects: DayEffects) -> str:
+    return f"Closing days begin in {effects.closing_from}: an early close loses the first month."
 
 
 def by_closing_day(scores: Sequence[Mapping[str, float] | None]) -> pd.DataFrame:

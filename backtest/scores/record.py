@@ -60,15 +60,16 @@ class SuspectColumns:
 
 @dataclass(frozen=True)
 class DayEffects:
-    """Scores of the same run traded a day ``later``, and ``closing`` each month 0 to 20 days early.
+    """Scores of the same run ``retimed``, and ``closing`` each month 0 to 20 days early.
 
+    Retimed, a run at the close trades a day late, and a late run trades at the close.
     None stands for a variation that could not be run on the same months, and ``why_not`` says why.
     ``closing_from`` is the first period of the closing days, if that is later than the run's.
     """
 
     SCORES: ClassVar = ("growth", "cer_vs_benchmark", "sharpe", "max_drawdown_daily", "wealth")
 
-    later: Mapping[str, float] | None
+    retimed: Mapping[str, float] | None
     closing: Sequence[Mapping[str, float] | None]
     why_not: str = ""
     closing_from: str = ""

@@ -137,7 +137,7 @@ _IN_SUMMARY = (
     Score("sortino", "Sortino ratio", ".3f", lambda run: run.downside.sortino * run.per_year**0.5),
     Score("expected_shortfall", "Expected shortfall, 5%", ".2%",
           lambda run: run.downside.shortfall),
-    Score("time_under_water", "Most months under water", ",.0f",
+    Score("time_under_water", "Most months under water, by month end", ",.0f",
           lambda run: run.downside.periods_under_water * run.record.market.calendar.months),
     Score("max_drawdown_daily", "Worst drawdown by day", ".1%", lambda run: run.daily_drawdown),
 )

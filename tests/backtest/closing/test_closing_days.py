@@ -106,6 +106,12 @@ def test_a_report_shows_the_delay_and_the_closing_day(data, found):
     assert "day matter" not in months.to_report().text()
 
 
+def test_the_report_says_which_data_and_version_made_it(data, found):
+    settings = found.to_report().table("Settings").frame["value"]
+    assert settings["Data hash"] == data.fingerprint
+    assert "days.csv" in settings["Data"] and backtest.__version__ in settings["Version"]
+
+
 def test_what_has_no_days_is_refused(data):
     with pytest.raises(DataError, match="closing_days needs trading days"):
         closing_days(TrendFollowing(), Dataset(data.returns, 0.0))

@@ -31,7 +31,8 @@ def test_a_comparison_sets_the_benchmark_beside_the_strategies(comparison):
 def test_each_strategy_has_its_years_and_its_position(comparison):
     report = comparison.to_report()
     years = report.table("Calendar years, 8 to 13").frame
-    assert list(years) == ["s7", "s8", "s9", "s10", "s11", MARK]
+    assert list(years) == ["s6", "s7", "s8", "s9", "s10", "s11"]
+    assert report.table("Calendar years").frame.columns[0] == MARK
     assert list(years.index) == [2004, 2003, 2002, 2001, "2000 (11 months)"]
     assert years.loc[2003, "s11"] == pytest.approx(
         (1 + comparison["s11"].returns["2003"]).prod() - 1
