@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 LOWEST = $(VENV)/lowest
 CORE_TESTS = $(addprefix tests/backtest/, data cli/test_commands.py results/test_storage.py \
-	reports/test_committee.py \
+	reports/test_committee.py insample/test_outcomes_as_filed.py \
 	$(addprefix datasets/test_, $(addsuffix .py, inputs read_dataset read_table units_and_files)))
 
 .PHONY: demo test test-lowest lint bench site gallery
@@ -21,7 +21,8 @@ test-lowest: $(VENV)/has-test
 		--requirements pyproject.toml --editable .
 	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis openpyxl pytest
 	BACKTEST_DATA= NUMBA_DISABLE_JIT=1 $(LOWEST)/bin/pytest -q $(CORE_TESTS) -k "not demo" \
-		-W error::FutureWarning -W ignore::DeprecationWarning -W ignore::RuntimeWarning
+		-W error::FutureWarning -W error::pandas.errors.SettingWithCopyWarning \
+		-W ignore::DeprecationWarning -W ignore::RuntimeWarning
 	$(LOWEST)/bin/backtest --help >/dev/null
 	NUMBA_CACHE_DIR=$(LOWEST)/kernels $(LOWEST)/bin/backtest run --signal "Regression(dfy)" \
 		--rule MeanVariance --out $(LOWEST)/report.html >/dev/null

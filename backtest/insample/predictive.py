@@ -151,7 +151,7 @@ def channels(
     ratio = pd.Series(columns.as_filed(dividend_price), index)
     if isinstance(dividend_price, str) and data.lags.get(dividend_price) == 0:
         # A ratio that is known at once holds the published dividends, and the outcome needs these.
-        ratio += np.log(paid / columns.one(dividends))
+        ratio = ratio + np.log(paid / columns.one(dividends))
     outcomes = {"discount rate": ratio, "cash flow": pd.Series(np.log(paid), index).diff()}
     others = columns.many(settings.pop("controls", ()))
     controls = {"dp": ratio} | {name: pd.Series(values, index) for name, values in others}

@@ -90,7 +90,7 @@ def rolling(result: Run) -> list[Chart | Table]:
         lead = (found["strategy"] - found["benchmark"]).dropna()
         for side, one in found.items():
             ahead = (lead > 1e-12).mean() if side == "strategy" else np.nan
-            row = (one.iloc[-1], one.min(), one.median(), one.max(), ahead)
+            row = (one.iloc[-1], one.min(), one.dropna().median(), one.max(), ahead)
             rows[f"{years} year{'s' * (years > 1)}", side] = row
     index = pd.MultiIndex.from_tuples(list(rows), names=["window", None])
     frame = pd.DataFrame(rows.values(), index, ["Latest", "Worst", "Median", "Best", "Ahead"])
