@@ -214,7 +214,7 @@ def test_an_attempt_in_which_everything_fails_loses_nothing(tmp_path, monkeypatc
 
 def test_a_folder_that_cannot_be_made_is_refused_before_the_work(tmp_path, scored):
     (tmp_path / "file").touch()
-    with pytest.raises(BacktestError, match="Could not make"):
+    with pytest.raises(BacktestError, match="Cannot write"):
         sweep(Trend(), DATA, {"months": [3]}, checkpoint=tmp_path / "file")
     assert scored == []
 
