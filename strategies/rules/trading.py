@@ -32,6 +32,7 @@ from backtest.extending import (
 )
 from strategies.rules.bands import Trials, banded, best_widths
 from strategies.rules.inner import wanted_by
+from strategies.rules.wrapped import repeats_a_strategy
 from strategies.rules.wrapper import Wrapper, covariances, memory_of
 from strategies.schedule import is_due
 
@@ -114,7 +115,8 @@ class NoTradeBand(TradingLimit):
     unless ``width`` fixes the distance on each side. By default that cost is the run's, or 50 basis
     points in a run without costs. ``trade_to`` sends a trade to the band's ``"edge"``, as is best
     under proportional costs, or all the way to the ``"target"``. The band ends at the limits of
-    ``rule``: a holding that would pass them is traded back.
+    ``rule``: a holding that would pass them is traded back. Around a strategy that is not a
+    ``Timing``, it needs a ``width``.
 
     >>> from backtest import Timing, datasets, run
     >>> from signals import Regression
@@ -138,6 +140,12 @@ class NoTradeBand(TradingLimit):
             require(self.cost is None, "Give a cost or a width, not both.")
             if self.width != 0:
                 require_positive("width", self.width)
+        require(
+            self.width is not None or not repeats_a_strategy(self.rule),
+            "Around this strategy, NoTradeBand needs a width, such as width=0.02 for 2% of wealth "
+            "on each side. It can learn one only around a Timing or its rule, whose forecast says "
+            "what it costs to be off target.",
+        )
 
     @property
     def uses_variance(self) -> bool:  # type: ignore[override]

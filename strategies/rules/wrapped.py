@@ -97,6 +97,14 @@ class _Repeat(PathAllocation):
         return sleeve.weights(self.strategy, history, forecasts.first)
 
 
+def repeats_a_strategy(rule: Allocation) -> bool:
+    """Whether, under any wrappers, it has only a strategy's weights to go on, and no forecast."""
+    inner: Any = rule
+    while hasattr(inner, "rule") and isinstance(inner, PathAllocation):
+        inner = inner.rule
+    return isinstance(inner, _Repeat)
+
+
 class _Wrapped:
     """Its class is made for each ``wrapper``, with the same settings, so that sweeps find them."""
 

@@ -205,7 +205,7 @@ def test_later_days_in_the_files_are_no_change_to_the_data(orders, tmp_path):
 
 
 def test_a_band_is_sized_for_the_cost_as_in_the_backtest(orders):
-    banded = NoTradeBand(MIX)
+    banded = backtest.Timing(HistoricalMean(), NoTradeBand(ConstantMix([0.6, 0.3])))
     held = backtest.run(banded, DATA, cost=0.02).next.held
     rows = f"A,{100 * held['A']}\nB,{200 * held['B']}\ncash,{10_000 * (1 - held.sum())}"
     found = orders(banded, rows, cost=0.02)

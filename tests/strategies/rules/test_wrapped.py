@@ -12,6 +12,7 @@ from backtest import SettingsError, Strategy, Timing
 from backtest.cli.loading import one_plugin
 from signals import HistoricalMean, Regression
 from strategies import (
+    Blend,
     BuyAndHold,
     ChangeLimit,
     ConstantMix,
@@ -33,7 +34,7 @@ MIX = [0.5, 0.3, 0.2]
 
 
 def stacked(rule):
-    return RebalanceEvery(NoTradeBand(VolatilityManaged(rule), cost=0.002), months=2)
+    return RebalanceEvery(NoTradeBand(VolatilityManaged(rule), width=0.02), months=2)
 
 
 LIMITS = [partial(NoTradeBand, width=0.02), ChangeLimit, RebalanceEvery]
@@ -77,9 +78,23 @@ def test_keeps_the_contract(wrap):
     backtest.check_plugin(wrap(TrendFollowing()), simulated(120))
 
 
-@pytest.mark.parametrize("wrap", [*LIMITS, partial(NoTradeBand, cost=0.005)])
+@pytest.mark.parametrize("wrap", LIMITS)
 def test_standing_still_passes_through_a_limit_exactly(wrap):
     assert (run(wrap(Still())).turnover == 0).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"cost": 0.001}])
+def test_a_band_is_learned_only_where_there_is_a_forecast(settings):
+    timing = Timing(Regression("x1", min_periods=20), MeanVariance())
+    trend = TrendFollowing()
+    for strategy in (trend, Blend([trend, timing]), VolatilityTarget(trend), Plain()):
+        with pytest.raises(backtest.SettingsError, match="needs a width"):
+            NoTradeBand(strategy, **settings)
+    managed = VolatilityManaged(timing)
+    inside = Timing(timing.signal, NoTradeBand(VolatilityManaged(MeanVariance()), **settings))
+    np.testing.assert_array_equal(
+        run(NoTradeBand(managed, **settings)).weights, run(inside).weights
+    )
 
 
 def test_a_strategy_that_is_scaled_sees_its_own_holdings():
