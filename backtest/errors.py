@@ -48,17 +48,20 @@ def is_number(value: object) -> TypeGuard[float]:
 
 
 def require(condition: object, message: str) -> None:
+    """Raise ``SettingsError`` with ``message`` unless ``condition`` holds."""
     if not condition:
         raise SettingsError(message)
 
 
 def require_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Raise ``SettingsError`` unless the setting ``name`` is one of ``choices``."""
     if value not in choices:
         listed = ", ".join(map(repr, choices))
         raise SettingsError(f"{name} must be one of {listed}, not {value!r}.")
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:
+    """Raise ``SettingsError`` unless the setting ``name`` is a whole number from ``least`` up."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise SettingsError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 

@@ -159,6 +159,7 @@ def _columns_read(
 
 
 def hindsight_error(name: str) -> LookAheadError:
+    """The error for reading the hindsight column ``name``, which says how to release it."""
     return LookAheadError(
         f"{name!r} was made with hindsight, so a forecast may not use it. To use it anyway, and "
         f"have reports say so, call data.release({name!r}) (--release)."

@@ -75,6 +75,7 @@ def has_vintages(column: Column) -> TypeGuard[VintageColumn]:
 
 
 def vintage_error(name: str, what: str = "this") -> DataError:
+    """The error for a column with vintages, where ``what`` needs a single past."""
     return DataError(
         f"{name!r} has vintages, so each close saw a different past, and {what} needs a single "
         "one. Join signals.real_time(feature, data) to use each close's own value, or take "

@@ -21,6 +21,8 @@ _PREAMBLE = r"""\documentclass{article}
 
 
 class Manuscript(Report):
+    """A report that can also be written as a folder of LaTeX tables and figures."""
+
     def write(self, path: str | PathLike[str]) -> Path:
         """Write one file as any report does, or a folder if the name has none of their suffixes.
 

@@ -10,6 +10,8 @@ from backtest.document.report import Report
 
 
 class Reported(ABC):
+    """An outcome that prints and writes itself, once it has ``to_report``."""
+
     @abstractmethod
     def to_report(self) -> Report:
         """The full report, whose tables hold their numbers."""

@@ -47,6 +47,7 @@ class Settings:
 
 
 def scoring_risk_aversion(strategies: Iterable[Strategy], stated: float | None) -> float:
+    """The ``stated`` risk aversion, else the one that the strategies agree on, else 3."""
     if stated is None:
         own = {getattr(strategy, "risk_aversion", None) for strategy in strategies} - {None}
         stated = own.pop() if len(own) == 1 else DEFAULT_RISK_AVERSION
@@ -56,6 +57,7 @@ def scoring_risk_aversion(strategies: Iterable[Strategy], stated: float | None) 
 
 
 def cost_per_asset(cost: Cost, assets: tuple[str, ...]) -> Floats:
+    """A run's ``cost``, checked, as one number for each asset."""
     costs = np.empty(len(assets))
     try:
         costs[:] = cost if is_number(cost) else per_asset(cost, assets, "cost")

@@ -209,6 +209,7 @@ class History:
 
 
 def add_reason(reasons: dict[int, str], row: int, reason: str) -> None:
+    """Record why ``row`` used a fallback, after any other reason that it has."""
     earlier = reasons.setdefault(row, reason)
     if reason not in earlier:
         reasons[row] = f"{earlier}. {reason}"

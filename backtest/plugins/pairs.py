@@ -41,6 +41,7 @@ def targets(history: History, target: Target, horizon: int, start: int = 0) -> F
 def check_sample_settings(
     target: str, horizon: int, window: int | None, min_periods: int | None, least: int
 ) -> None:
+    """Refuse settings that no sample can meet. ``least`` is the fewest pairs that a fit needs."""
     require_choice("target", target, ("simple", "log"))
     require_count("horizon", horizon)
     for name, value in (("window", window), ("min_periods", min_periods)):

@@ -88,6 +88,8 @@ def _is_causal(setting: object) -> bool:
 
 
 class PathSignal(WholePath, Signal):
+    """A signal that answers for every period in one call."""
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if is_our_module(cls.__module__) and "forecast_path" in vars(cls):
@@ -122,6 +124,8 @@ def forecasts_of(signal: Signal, history: History, first: int) -> ForecastPath:
 
 
 class PathAllocation(WholePath, Allocation):
+    """A rule that answers for every period in one call."""
+
     @abstractmethod
     def weight_path(self, forecasts: ForecastPath, history: History) -> Floats:
         """Weights shaped like ``forecasts.mean``; NaN in the first rows if it is not ready."""
@@ -146,6 +150,8 @@ class RuleBatch(Protocol):
 
 
 class PathStrategy(WholePath, Strategy):
+    """A strategy that answers for every period in one call."""
+
     @abstractmethod
     def weight_path(self, history: History, first: int) -> Floats:
         """Weights for rows ``first`` to ``len(history)``; NaN in the first rows if not ready."""
@@ -155,6 +161,8 @@ class PathStrategy(WholePath, Strategy):
 
 
 class PathVariance(WholePath, Variance):
+    """An estimate of variance that answers for every period in one call."""
+
     @abstractmethod
     def variance_path(self, history: History, first: int) -> Floats:
         """Variances, or covariance matrices, for rows ``first`` to ``len(history)``.

@@ -13,6 +13,7 @@ _MOST_NAMED = 8
 
 
 def cautions(run: Run) -> list[str]:
+    """The sentences that qualify a run's verdict."""
     return [*_on_the_inputs(run), *_on_the_fit(run), *_notes([run])]
 
 

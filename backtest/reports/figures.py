@@ -142,6 +142,7 @@ def forecasts(result: Run, axes: Axes) -> None:
 
 
 def squared_errors(results: Mapping[str, Run], axes: Axes) -> None:
+    """Draw the squared error that each signal has saved against its rival, summed over time."""
     drawn: set[bytes] = set()
     for name, result, look in _with_looks(results):
         predictions = result.record.predictions

@@ -59,6 +59,8 @@ def _intervals(result: Run) -> list[Table]:
 
 
 def fluctuation_chart(test: Search) -> Chart:
+    """The statistics of a ``fluctuation_test`` over time, with its critical value."""
+
     def draw(axes: Axes) -> None:
         time = style.years(pd.PeriodIndex(test.statistics.index))
         axes.plot(
@@ -75,6 +77,7 @@ def fluctuation_chart(test: Search) -> Chart:
 
 
 def start_chart(result: Run) -> Chart:
+    """The out-of-sample R² from each start date to the end of the run."""
     return Chart(
         "Out-of-sample R² against the start date",
         partial(_draw_r2_by_start, r2_by_start(result)),

@@ -165,6 +165,7 @@ def _periods(result: Run) -> list[Section]:
 
 
 def settings_section(result: Run) -> Section:
+    """The appendix that lists a run's settings and what it read."""
     read = result.record.setup.read
     own = {
         "Strategy": result.record.setup.strategy,

@@ -85,6 +85,7 @@ def picked_from(runs: Mapping[str, Run]) -> dict[str, Picked]:
 
 
 def costs(run: Run) -> str:
+    """The words that say what a run paid, such as "after costs"."""
     market = run.record.market
     if market.cost.any():
         return "after costs and fees" if market.fee else "after costs"
@@ -92,6 +93,7 @@ def costs(run: Run) -> str:
 
 
 def p_text(p_value: float) -> str:
+    """A p-value as it stands in a sentence, such as "p = 0.113"."""
     text = shown(p_value, "p")
     return f"p {text[0]} {text[1:]}" if text.startswith("<") else f"p = {text}"
 

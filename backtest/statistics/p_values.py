@@ -22,6 +22,7 @@ def share_as_high(simulated: Floats, observed: Any) -> Any:
 
 
 def require_draws(draws: int, seed: int, least: int = 1) -> None:
+    """Raise ``SettingsError`` unless a simulation can use these ``draws`` and ``seed``."""
     require_count("draws", draws, least)
     require(draws <= MOST_DRAWS, f"draws is limited to {MOST_DRAWS:,}, not {draws:,}.")
     require_count("seed", seed, least=0)

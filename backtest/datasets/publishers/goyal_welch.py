@@ -77,6 +77,7 @@ def goyal_welch(
 
 
 def is_goyal_welch(table: Table) -> bool:
+    """Whether a table has the essential columns of Goyal and Welch's files."""
     return set(map(our_name, table.names)) >= ESSENTIAL
 
 

@@ -41,6 +41,7 @@ def daily_prices(
 
 
 def check_prices(prices: pd.Series[float]) -> None:
+    """Raise ``DataError`` at the first price that is not positive."""
     if (prices <= 0).any():
         date = prices[prices <= 0].index[0]
         raise DataError(
