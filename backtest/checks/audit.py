@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -39,12 +40,14 @@ class Audit:
 
     def __str__(self) -> str:
         built = "included" if self.covered_build else "not included"
-        return (
+        return textwrap.fill(
             f"No look-ahead found in {self.strategy} from {self.months}: no forecast or weight "
             f"changed when the future was removed or scrambled at {self.cuts} dates, and nothing "
             f"that it read or decided fails the leak screen. The building of the data was {built}. "
             f"{self._revisions()} No audit can see a small leak that is baked into a file or "
-            "loaded by a plugin itself."
+            "loaded by a plugin itself.",
+            width=100,
+            break_on_hyphens=False,
         )
 
     def _revisions(self) -> str:

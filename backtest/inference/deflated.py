@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from backtest.data.calendar import place_rows
 from backtest.errors import SettingsError, require
 from backtest.scores.run import Run
-from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
+from backtest.scores.tracks import Lead, Tracks
+from backtest.statistics.performance import NO_VARIANCE, annual_ratio, mean_and_variance
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,9 @@ def deflated_sharpe(
 
     ``winner`` is a result, or a dated Series of excess returns. ``sharpes`` are the yearly ratios
     of every variant tried; one that is NaN still counts as a trial. ``benchmark`` is the ratio
-    that a variant has without skill: by default that of the result's benchmark. The published test
-    has 0, which anything that holds stocks beats.
+    that a variant has without skill: by default that of the result's benchmark, or of its own
+    mean weights held constant if that is higher. The published test has 0, which anything that
+    holds stocks beats.
 
     >>> from backtest import Timing, compare, datasets, deflated_sharpe
     >>> from signals import Regression
@@ -53,7 +55,7 @@ def deflated_sharpe(
         calendar, net = record.market.calendar, record.ledger.net
         excess = np.where(net > -1, net - record.market.risk_free, np.nan)
         if benchmark is None:
-            benchmark = float(np.nan_to_num(winner.benchmark_summary()["sharpe"]))
+            benchmark = _without_skill(winner)
     else:
         require(isinstance(winner, pd.Series), "winner is a Result or a Series of excess returns.")
         calendar, excess = place_rows(winner.index, "The winner")[0], winner.to_numpy(float)
@@ -76,3 +78,11 @@ def deflated_sharpe(
     spread = float(np.mean((z - ratio / 2 * (z * z - 1)) ** 2))
     probability = normal.cdf((ratio - hurdle / yearly) * math.sqrt((len(excess) - 1) / spread))
     return DeflatedSharpe(ratio * yearly, hurdle, probability, len(tried))
+
+
+def _without_skill(winner: Run) -> float:
+    """A better mix of assets than the benchmark's has a higher Sharpe ratio with no timing."""
+    tracks = Tracks(winner.record)
+    constant = Lead.of(tracks.own.weights, tracks.excess, np.zeros(tracks.periods), None).constant
+    ratios = tracks.sharpe(tracks.benchmark), annual_ratio(*constant, tracks.per_year)
+    return float(np.nan_to_num(np.fmax(*ratios)))

@@ -113,10 +113,12 @@ def _lead(run: Run, tracks: Tracks) -> str:
         _score(tracks, f"cer_from_{part}")
         for part in ("exposure", "timing", "costs", "volatility_timing")
     )
-    weights = (
-        f"{track.weights.sum(axis=1).mean():z.0%}" for track in (tracks.own, tracks.benchmark)
+    own, other = (
+        f"{one.weights.sum(axis=1).mean():z.0%}" for one in (tracks.own, tracks.benchmark)
     )
-    held = "it held {} on average, and the benchmark {}".format(*weights)
+    held = f"it held {own} on average, and the benchmark {other}"
+    if len(run.record.market.assets) > 1:
+        held = f"its mix of assets; {held}"
     if not run.record.benchmark.has_weights:
         held = f"its mean weights, held constant, against {benchmark}"
     if max(abs(timing), abs(paid)) < _TIE:

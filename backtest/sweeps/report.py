@@ -164,7 +164,8 @@ def _test_table(tests: Mapping[str, list[float]]) -> Table:
         pd.DataFrame(tests, list(formats)),
         formats=formats,
         note="The deflated Sharpe ratio is the confidence that the true ratio is above what the "
-        "luckiest of so many variants would reach if none were better than the benchmark.",
+        "luckiest of so many variants would reach if none were better than the benchmark, or "
+        "than the best one's mean weights held constant.",
     )
 
 

@@ -15,7 +15,7 @@ from backtest import (
 )
 from backtest.inference.contributions import contributions
 from signals import Regression
-from strategies import BuyAndHold, MeanVariance
+from strategies import BuyAndHold, ConstantWeights, MeanVariance
 from tests.support.markets import months, simulated
 from tests.support.nulls import earning, equally_good
 
@@ -138,6 +138,16 @@ def test_deflated_sharpe_follows_the_published_formula():
     with pytest.raises(SettingsError, match="needs no skill"):
         deflated_sharpe(excess, sharpes)
     assert np.isnan(deflated_sharpe(earning([0.1, 0.2, -1], [0, 0, 0]), sharpes).probability)
+
+
+def test_a_better_mix_of_assets_does_not_pass_the_deflated_test():
+    returns = np.random.default_rng(0).normal([0.0, 0.02], 0.04, (400, 2))
+    data = backtest.Dataset(pd.DataFrame(returns, months(400), ["poor", "good"]), 0.0)
+    result = backtest.run(ConstantWeights([0, 1]), data, benchmark=[1, 0])
+    found = deflated_sharpe(result, [1.0])
+    good = returns[1:, 1]
+    assert found.hurdle == pytest.approx(12**0.5 * good.mean() / good.std(ddof=1))
+    assert found.probability == pytest.approx(0.5)
 
 
 def test_the_best_of_many_without_skill_is_deflated_to_a_coin_toss():
