@@ -109,7 +109,7 @@ def _check(reply: Path, column: str, copy: Path) -> None:
         known = _last_date(copy, column)
     except (DataError, DownloadError):
         return  # There is no good copy to keep.
-    if last.asfreq("D", "END") < known.asfreq("D", "END"):
+    if last.asfreq("D", "end") < known.asfreq("D", "end"):
         raise DownloadError(f"the reply ends in {last}, and the copy at hand in {known}")
 
 

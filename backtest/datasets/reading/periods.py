@@ -94,7 +94,7 @@ def today() -> pd.Timestamp:
 
 def is_over(period: pd.Period, last_day: pd.Timestamp | None) -> bool:
     """The current period is over once a file has its last trading day, and that day has come."""
-    if period != pd.Period(today(), period.freq):
+    if period != today().to_period(period.freqstr):
         return True
     if last_day is None or last_day > today() or last_day.month != period.end_time.month:
         return False
