@@ -24,4 +24,5 @@ def test_keeps_the_contract(cls, seed):
 @EACH_BUILT_IN
 def test_is_frozen_and_exported(cls):
     assert cls.__dataclass_params__.frozen
-    assert any(cls.__name__ in package.__all__ for package in (backtest, signals, strategies))
+    exported = any(cls.__name__ in package.__all__ for package in (backtest, signals, strategies))
+    assert exported != cls.__module__.startswith("strategies.suites.")

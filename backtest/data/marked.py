@@ -157,6 +157,14 @@ class MarkedFrame(_Marked, pd.DataFrame):
             else:
                 _absorb(self, value)
 
+    @property
+    def loc(self) -> Any:
+        return _Indexer(super().loc, self)
+
+    @property
+    def iloc(self) -> Any:
+        return _Indexer(super().iloc, self)
+
     def __setattr__(self, name: str, value: Any) -> None:
         """Every way to rename columns ends here. Marks keep their positions."""
         cargo = self.attrs.get(KEY) if name == "columns" else None
@@ -168,6 +176,32 @@ class MarkedFrame(_Marked, pd.DataFrame):
             for label, (_, one) in zip(self.columns, before, strict=True):
                 after[label] = Carried.merged([after.get(label, NOTHING), one])
             self.attrs[KEY] = Cargo.of(after, self.columns)
+
+
+class _Indexer:
+    """``loc`` or ``iloc``. The columns that it writes into take on the marks of what is written."""
+
+    def __init__(self, indexer: Any, frame: pd.DataFrame) -> None:
+        self._indexer, self._frame = indexer, frame
+
+    def __call__(self, axis: Any = None) -> _Indexer:
+        return _Indexer(self._indexer(axis), self._frame)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_indexer"), name)
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._indexer[key]
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        frame, before = self._frame, cargo_of(self._frame).by_label
+        self._indexer[key] = value
+        if isinstance(value, _TABLES):
+            kept = {label: before.get(label, NOTHING) for label in frame.columns}
+            frame.attrs[KEY] = Cargo.of(kept, frame.columns)
+            part = self._indexer[key]
+            written = [part.name] if _is_column(part, frame) else getattr(part, "columns", kept)
+            _add(frame, dict.fromkeys(written, cargo_of(value).whole))
 
 
 class _Windows:

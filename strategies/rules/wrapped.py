@@ -100,7 +100,7 @@ class _Repeat(PathAllocation):
 def repeats_a_strategy(rule: Allocation) -> bool:
     """Whether, under any wrappers, it has only a strategy's weights to go on, and no forecast."""
     inner: Any = rule
-    while hasattr(inner, "rule") and isinstance(inner, PathAllocation):
+    while isinstance(inner, PathAllocation) and hasattr(inner, "rule"):
         inner = inner.rule
     return isinstance(inner, _Repeat)
 

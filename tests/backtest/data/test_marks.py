@@ -80,6 +80,19 @@ def test_each_column_keeps_its_own_marks(table, change):
 
 
 @pytest.mark.parametrize(
+    ("indexer", "key"),
+    [("loc", np.s_[:, "b"]), ("loc", np.s_[:, ["b"]]), ("iloc", np.s_[:, 1])],
+)
+def test_a_column_written_through_an_indexer_takes_on_the_marks(table, indexer, key):
+    def change(p):
+        made = p[["free"]].assign(b=p.free, c=p.fitted)
+        getattr(made, indexer)[key] = p.late.to_frame("b") if key[1] == ["b"] else p.late
+        return made
+
+    assert timing(change(table.rename_axis("date"))) == [FREE, LATE, FITTED]
+
+
+@pytest.mark.parametrize(
     ("make", "expected"),
     [
         (lambda p: p["late"], LATE),
