@@ -70,6 +70,9 @@ LEFT_OUT = {
         ("Growth", "Detrended"),
         "It transforms a macro series, and Goyal and Welch's file has none.",
     ),
+    "Best": "It picks among signals of your choice. Enter your own.",
+    "PooledRegression": "It needs several assets. The international suite has it.",
+    "RandomFeatures": "The complexity suite has it, with its paper's scaling and controls.",
     "VolumeRule": "Goyal and Welch give no volume, and Neely, Rapach, Tu and Zhou's series ends "
     "in 2011. The technical-indicators suite has it.",
     "Sentiment regimes and the macro index": "The sentiment index starts in 1965 and FRED-MD in "

@@ -260,7 +260,7 @@ def test_reports_say_which_columns_were_vintages_also_when_saved(tmp_path):
 
 def test_audit_changes_later_vintages():
     found = backtest.audit(timed(Regression(Growth("level"))), DATA, cuts=3)
-    assert "Later vintages of level were changed too" in str(found)
+    assert "Later vintages of level were changed too" in " ".join(str(found).split())
 
     def from_final_values(raw):
         final = raw["vintages"].as_of(MONTHS[-1]).rename(columns={"level": "final"})
