@@ -74,8 +74,11 @@ def _known_lag(series: str) -> int | None:
 
 
 def fred_table(path: FilePath) -> Table:
+    return dated_as_fred(next(tables_in(path)))
+
+
+def dated_as_fred(table: Table) -> Table:
     """FRED dates a period by its first day, which settles whether day or month comes first."""
-    table = next(tables_in(path))
     for day_first, pattern in ((False, r"\d\d?\D0?1\D"), (True, r"0?1\D")):
         if all(re.match(pattern, str(cell)) for cell in table.date_cells):
             return replace(table, day_first=day_first)

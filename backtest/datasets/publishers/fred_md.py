@@ -58,7 +58,10 @@ def fred_md(source: FilePath = "fred-md", *, transform: bool = True) -> Predicto
     the file. ``groups`` lists the series by theme: output, labor, housing, consumption, money,
     interest_rates, exchange_rates, prices and stock_market.
     """
-    table = fred_table(path_of(source))
+    return series_in(fred_table(path_of(source)), transform)
+
+
+def series_in(table: Table, transform: bool) -> Predictors:
     known = as_filed(table)
     if not transform:
         return known

@@ -41,6 +41,7 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
+_COMMON_GAPS: dict[object, float] = dict.fromkeys(("", "NaN", "NA", "."), np.nan)
 _NOT_PLAIN = re.compile(r"[^-+\d.eE\n]")
 # Only the likes of 1,234 are in doubt: one to three digits, not a lone zero, then three more.
 _SURELY_DECIMAL = {
@@ -135,7 +136,7 @@ def _without_codes(values: Floats) -> Floats:
 
 def _text_of(cells: Cells) -> str:
     """The cells that are text, one to a line, without the commonest codes for a gap."""
-    return "\n".join([c for c in cells if type(c) is str and c not in ("", "NaN", "NA", ".")])
+    return "\n".join([c for c in cells if type(c) is str and c not in _COMMON_GAPS])
 
 
 def _marks_in(text: str) -> set[str]:
@@ -151,7 +152,7 @@ def _plain_numbers(cells: Cells, text: str, marks: Sequence[str]) -> Floats | No
     if _NOT_PLAIN.search(text.replace(" \n", "\n")) or ("." in text and list(marks) != ["."]):
         return None
     try:
-        return np.array([np.nan if c in ("", "NA", ".") else c for c in cells], dtype=float)
+        return np.array(list(map(_COMMON_GAPS.get, cells, cells)), dtype=float)
     except (TypeError, ValueError):
         return None
 

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from backtest.data.calendar import month_named
-from backtest.datasets.publishers.fred_md import fred_md
+from backtest.datasets.publishers.fred import dated_as_fred
+from backtest.datasets.publishers.fred_md import series_in
+from backtest.datasets.reading.table import Table
 from backtest.datasets.releases.release import Release, Stamp, last_day, releases_in
 from backtest.errors import DataError
 
@@ -18,7 +20,7 @@ _MONTH = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_m](0?[1-9]|1[0-2])(?!\d)", re.IGN
 
 
 def fred_md_releases(
-    path: Path, transform: bool
+    path: Path, table: Table, transform: bool
 ) -> tuple[list[Release], Mapping[str, tuple[str, ...]]]:
     """The releases, which count from the end of the month in the file's name, and their groups."""
     named = _MONTH.search(path.name)
@@ -28,7 +30,7 @@ def fred_md_releases(
             "its release, as in 2024-07.csv."
         )
     month = (int(named[1]) - 1970) * 12 + int(named[2]) - 1
-    known = fred_md(path, transform=transform)
+    known = series_in(dated_as_fred(table), transform)
     stamps = [Stamp(str(name), last_day(month), f"{name} in {path.name}") for name in known.frame]
     releases = list(releases_in(known.frame, stamps, path.name))
     current = [np.isfinite(one.values[one.dated.ends >= month]).any() for one in releases]

@@ -101,7 +101,7 @@ class _Gathered:
         tables = tables_in(path, **self._reading)
         first = next(tables)
         if code_rows(first):
-            releases, groups = fred_md_releases(path, self._transform)
+            releases, groups = fred_md_releases(path, first, self._transform)
             self._add(releases)
             self._groups |= {n.casefold(): group for group, names in groups.items() for n in names}
             self._panel_months.add(releases[0].stamp.month)
