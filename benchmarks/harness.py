@@ -103,7 +103,9 @@ def process(
     timings = []
     for _ in range(repeat):
         with tempfile.TemporaryDirectory() as scratch:
-            environment = os.environ | ({"NUMBA_CACHE_DIR": scratch} if cold else {})
+            # An installed package has its bytecode, as the peers do.
+            environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+            environment |= {"NUMBA_CACHE_DIR": scratch} if cold else {}
             # Started from a small process: a child's peak memory counts its parent's at the fork.
             measured = subprocess.run(
                 [sys.executable, "-c", _MEASURE, *arguments],
