@@ -17,23 +17,33 @@ EXAMPLE = re.compile(r"(?P<block>```python\n(?P<code>.*?)```\n)(?:\n```text\n.*?
 COLUMNS = 84  # what fits a page without scrolling
 
 
-def fitted(line: str) -> str:
-    """Sentences are wrapped. A table's rows, which have runs of spaces, are left whole."""
-    return line.rstrip() if "  " in line else textwrap.fill(line, COLUMNS)
+def fitted(paragraph: str) -> str:
+    """Long sentences are wrapped. A table, which has runs of spaces, is left whole."""
+    lines = [line.rstrip() for line in paragraph.splitlines()]
+    if "  " in paragraph or all(len(line) <= COLUMNS for line in lines):
+        return "\n".join(lines)
+    return textwrap.fill(paragraph, COLUMNS)
 
 
-def refresh(page: Path) -> None:
-    """Each Python block is followed by a text block with its output, if it has any."""
+def with_printouts(page: Path) -> str:
+    """The page, with each Python block followed by a text block of its output, if it has any.
+
+    The code runs in the working directory, and leaves its files there.
+    """
     namespace: dict[str, Any] = {"__name__": "example"}
 
     def with_output(example: re.Match[str]) -> str:
         with redirect_stdout(io.StringIO()) as printed:
             exec(compile(example["code"], str(page), "exec"), namespace)
-        output = "\n".join(map(fitted, printed.getvalue().splitlines())).strip("\n")
+        output = "\n\n".join(map(fitted, printed.getvalue().strip("\n").split("\n\n")))
         return example["block"] + (f"\n```text\n{output}\n```\n" if output else "")
 
+    return EXAMPLE.sub(with_output, page.read_text("utf-8"))
+
+
+def refresh(page: Path) -> None:
     with TemporaryDirectory() as scratch, chdir(scratch):
-        text = EXAMPLE.sub(with_output, page.read_text("utf-8"))
+        text = with_printouts(page)
         for figure in Path().glob("*.png"):
             shutil.copy(figure, page.parent)
     page.write_text(text, "utf-8")

@@ -10,15 +10,21 @@ from unittest import mock
 import pytest
 from matplotlib import pyplot
 
+from backtest import extending
 from backtest.datasets import sources
-from backtest.reports import single
+from backtest.reports import many, single
+from backtest.reports.table import beside
 from backtest.scores import table
+from manual import gallery
 from tests.support.command import command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EACH_PAGE = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 BLOCK = re.compile(r"(?:<!-- (?P<mark>[^>]*) -->\n)?```(?P<kind>\w*)\n(?P<code>.*?)```", re.DOTALL)
+
+
+def each(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 @pytest.fixture
@@ -30,7 +36,7 @@ def registries():
         yield
 
 
-@EACH_PAGE
+@each([page for page in PAGES if page.parent.name != "gallery"])
 def test_examples_run(page, tmp_path, monkeypatch, registries, capsys):
     """A block marked "file NAME" is saved, "run" holds commands, and "printed" their output."""
     monkeypatch.chdir(tmp_path)
@@ -54,7 +60,21 @@ def test_examples_run(page, tmp_path, monkeypatch, registries, capsys):
         pytest.skip("some examples need the publishers' files: set BACKTEST_DATA to their folder")
 
 
-@EACH_PAGE
+@each([page for page in PAGES if page.parent.name == "gallery"])
+def test_the_gallery_shows_what_its_code_prints(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", str(gallery.COLUMNS))
+    current = gallery.with_printouts(page)
+    pyplot.close("all")
+    assert current == page.read_text("utf-8"), "`make gallery` remakes the printouts."
+
+
+def test_names_stay_where_earlier_manuals_import_them():
+    assert many.comparison_table is extending.comparison_table
+    assert beside is extending.beside
+
+
+@each(PAGES)
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
     assert [link for link in links if not (page.parent / link).exists()] == []
