@@ -17,7 +17,10 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. Division by zero gives inf or NaN, as in numpy."""
+    """Compile a ``function`` of arrays with numba on first use, and cache it on disk.
+
+    Division by zero gives inf or NaN, as in numpy. docs/extending.md has an example.
+    """
     return _compiled(function, lean=False)
 
 

@@ -20,7 +20,11 @@ ENTRY_POINTS = "backtest.suites"
 
 @dataclass(frozen=True)
 class Request:
-    """What a user asked of a suite: another main data file, their own strategies, and options."""
+    """What a user asked of a suite.
+
+    ``data`` is a file to use as its main one, ``entries`` are the user's strategies by name, and
+    ``options`` has every option, with its default unless the user set it.
+    """
 
     data: str | PathLike[str] | None = None
     entries: Mapping[str, Strategy] = field(default_factory=dict)
@@ -37,7 +41,16 @@ class Request:
 
 @dataclass(frozen=True)
 class Suite:
-    """``build`` computes every figure afresh. ``options`` holds each option's default."""
+    """A line-up of strategies that ``backtest suite`` lists by ``name`` and ``description``.
+
+    ``build`` turns a ``Request`` into the report, and ``options`` holds each option's default.
+
+    >>> from backtest import Report, Suite
+    >>> def build(request):
+    ...     return Report("Mine", [f"The cost is {request.options['cost']:.1%}."], [])
+    >>> Suite("mine", "A first suite.", build, {"cost": 0.001}).run(cost=0.005).answer
+    ['The cost is 0.5%.']
+    """
 
     name: str
     description: str
@@ -51,6 +64,7 @@ class Suite:
         entries: Mapping[str, Strategy] | None = None,
         **options: Any,
     ) -> Report:
+        """The report, on another main ``data`` file and with your ``entries`` if they are given."""
         for name in options.keys() - self.options.keys():
             raise SettingsError(unknown_name(f"option of {self.name}", name, self.options))
         return self.build(Request(data, entries or {}, {**self.options, **options}))
@@ -61,7 +75,7 @@ def suite_names() -> list[str]:
 
 
 def find_suite(name: str) -> Suite:
-    """An installed suite, ours or a third party's.
+    """The installed suite called ``name``, ours or a third party's.
 
     >>> from backtest import find_suite
     >>> find_suite("goyal-welch").name
