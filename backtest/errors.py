@@ -62,7 +62,8 @@ def require_choice(name: str, value: object, choices: Collection[object]) -> Non
 
 def require_count(name: str, value: object, least: int = 1) -> None:
     """Raise ``SettingsError`` unless the setting ``name`` is a whole number from ``least`` up."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
+    if not whole or value < least:  # type: ignore[operator]
         raise SettingsError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 

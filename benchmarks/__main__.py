@@ -17,8 +17,10 @@ def main() -> int:
     missed = 0
     for name in names:
         for row in importlib.import_module(f"benchmarks.{name}").rows():
-            ratio = f"{row.peer / row.ours:,.1f}x" if row.peer else ""
-            target = f"{row.target:g}x" if row.target else duration(row.limit)
+            ratio = (
+                f"{row.peer / row.ours:,.{1 if row.peer > row.ours else 2}f}x" if row.peer else ""
+            )
+            target = f"{row.target:.3g}x" if row.target else duration(row.limit)
             met = {True: "yes", False: "NO", None: ""}[row.met]
             cells = [row.workload, duration(row.ours), f"{row.megabytes:.1f}", row.peer_name]
             print(

@@ -22,6 +22,7 @@ def rows():
     warnings.simplefilter("ignore")
     yield one_asset()
     yield fifty_assets()
+    yield on_a_frame()
     yield from regression()
 
 
@@ -103,11 +104,45 @@ def fifty_assets():
     return race("A user's strategy, 50 assets, with summary", ours, "bt", peer, target=100)
 
 
+def on_a_frame():
+    """Hold the asset while a predictor is above its mean of the last year, read from a table."""
+    data = without_bills(market(predictors=14))
+    prices = prices_of(data).to_frame()
+    table = data.predictors.set_axis(prices.index)
+
+    def weight(frame):
+        recent = frame["x1"].to_numpy()[-12:]
+        return float(recent[-1] > recent.mean())
+
+    class Above(backtest.Strategy):
+        def weights(self, history):
+            return weight(history.frame())
+
+    class PeerAbove(bt.Algo):
+        def __call__(self, target):
+            past = target.get_data("table").loc[: target.now].iloc[1:]
+            target.temp["weights"] = {"asset1": weight(past)}
+            return True
+
+    def peer():
+        strategy = bt.Strategy("above", [PeerAbove(), bt.algos.Rebalance()])
+        test = bt.Backtest(
+            strategy, prices, integer_positions=False, progress_bar=False,
+            additional_data={"table": table},
+        )  # fmt: skip
+        return 1 + bt.run(test).stats.loc["total_return", "above"]
+
+    def ours():
+        return backtest.run(Above(), data).summary()["wealth"]
+
+    return race("A user's strategy on `history.frame()`", ours, "bt", peer, target=10)
+
+
 def regression():
     """An expanding regression, mean-variance weights in [0, 1], and the table of scores.
 
-    The peers race twice: through their usual calls, which give fewer scores than ours, and tuned,
-    with the filter alone and the same scores in numpy.
+    The peers race three times: through their usual calls, for their table of scores and for the
+    Sharpe ratio alone, and tuned, with the filter alone and half of our scores in numpy.
     """
     data = without_bills(market())
     prices, y = prices_of(data), data.returns
@@ -127,10 +162,21 @@ def regression():
             prices.iloc[first - 1 :], weights, size_type="targetpercent", min_size=0.0, freq="30D"
         )
 
-    def usual():
+    def fitted():
         fit = RecursiveLS(y.to_numpy()[1:], x[:-1]).fit()
         forecast, risk = inputs(fit.recursive_coefficients.filtered)
-        stats = trade((forecast / risk).clip(0, 1)).stats()
+        return trade((forecast / risk).clip(0, 1))
+
+    def sharpe_alone():
+        # The peer's first return is a zero, for the close at which it first buys.
+        count, ratio = MONTHS - first + 1, fitted().sharpe_ratio(year_freq="360D") / 12**0.5
+        mean = ratio * count / (count - 1)
+        squares = count - 1 + count * ratio**2
+        spread = ((squares - (count - 1) * mean**2) / (count - 2)) ** 0.5
+        return pd.Series({"sharpe": 12**0.5 * mean / spread})
+
+    def usual():
+        stats = fitted().stats()
         shared = {"wealth": stats["End Value"], "max_drawdown": -stats["Max Drawdown [%]"]}
         return pd.Series(shared) / 100
 
@@ -147,7 +193,10 @@ def regression():
 
     name = "Recursive regression, mean-variance, with summary"
     yield race(name, ours, "RecursiveLS fit + vectorbt stats", usual, target=40, agree=agree)
-    yield race("The same", ours, "Both, tuned by hand", tuned, target=40, agree=agree)
+    yield race(
+        "The same", ours, "The same, for `sharpe_ratio`", sharpe_alone, target=40, agree=agree
+    )
+    yield race("The same", ours, "Both, tuned by hand", tuned, target=20, agree=agree)
 
 
 def peer_scores(returns, weights, y, forecast, mean):

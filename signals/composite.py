@@ -14,6 +14,9 @@ from backtest.extending import (
 
 
 class Composite(PathSignal):
+    # It may judge its members by their errors at the closes at which it has been asked.
+    keeps_record = True
+
     def adopt(self, members: Collection[Signal]) -> None:
         """Check the members, and take on the target and horizon that they must share."""
         for member in members:

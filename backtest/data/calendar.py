@@ -76,7 +76,7 @@ class Calendar:
         return -((self.first_end - month) // self.months)
 
     def rows(self, start: int, stop: int) -> Calendar:
-        return replace(self, first_end=self.first_end + self.months * start, length=stop - start)
+        return Calendar(self.first_end + self.months * start, self.months, stop - start)
 
     def later(self, months: int) -> Calendar:
         return replace(self, first_end=self.first_end + months) if months else self

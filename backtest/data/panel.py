@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats
+from backtest.arrays import Floats, Ints
 from backtest.data.calendar import Calendar
 from backtest.data.closures import last_closes
 from backtest.data.days import Days
@@ -44,6 +44,15 @@ class Layout:
     @property
     def risk_free(self) -> int:
         return 3 * len(self.assets)
+
+    def frame(self, table: Floats) -> pd.DataFrame:
+        """A copy of the named columns of a table's rows."""
+        places, names, dates = self._axes
+        return pd.DataFrame(table.T[places].T, dates[: len(table)], names.view(), copy=False)
+
+    @cached_property
+    def _axes(self) -> tuple[Ints, pd.Index[str], pd.PeriodIndex]:
+        return np.array([*self.columns.values()]), pd.Index([*self.columns]), self.calendar.index
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +116,7 @@ class Panel:
         return last_closes(self.returns, self.closing_now) if len(self.layout.assets) > 1 else {}
 
     def frame(self) -> pd.DataFrame:
-        columns = self.layout.columns
-        table = self.table[:, list(columns.values())]
-        return pd.DataFrame(table, self.layout.calendar.index[: len(self)], list(columns))
+        return self.layout.frame(self.table)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr((self.layout.calendar, list(self.layout.columns))).encode())

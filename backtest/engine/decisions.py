@@ -5,7 +5,8 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,12 +17,13 @@ from backtest.engine.loop import NO_TRACE, Answers, Trace, walk
 from backtest.engine.whole_paths import CUTS, Ask, built_in_path, checked_path
 from backtest.errors import BacktestError, PluginError
 from backtest.plugins.answers import ask_signal, ask_variance, blame, checked_forecasts
-from backtest.plugins.authorship import is_built_in, is_plain
+from backtest.plugins.authorship import is_plain, plugins_in, users_methods
 from backtest.plugins.base import Allocation, Signal, Strategy, Variance
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part, rows_until_ready
 from backtest.plugins.history import History, Identity
 from backtest.plugins.isolation import isolated
 from backtest.plugins.paths import offers_path, path_of
+from backtest.plugins.prepared import PREPARED, Prepared
 from backtest.plugins.timing import Timing, ask_rule
 
 Value = TypeVar("Value")
@@ -52,6 +54,14 @@ class Decisions:
         return dict((own | self.trace).fallbacks)
 
 
+class Survey(NamedTuple):
+    """A plugin with those inside it, whether all are built-ins, and if it can give a whole path."""
+
+    parts: list[object]
+    built_in: bool
+    takes_path: bool
+
+
 class Engine:
     """Runs plugins over one panel. Forecasts and variances are computed once and reused.
 
@@ -66,10 +76,14 @@ class Engine:
         self, panel: Panel, *, paths: bool = True, cuts: int = CUTS, days_late: int = 0
     ) -> None:
         self.panel, self.days_late, self.opens = panel, days_late, 0
-        self.complete = History.of(panel)
         # The sale of an asset that closes changes what is held, which a whole path cannot see.
         self._paths, self._cuts = paths and not panel.closed, cuts
         self._known: dict[Hashable, Any] = {}
+        self._survey: dict[int, Survey] = {}
+
+    @cached_property
+    def complete(self) -> History:
+        return History.of(self.panel)
 
     def decide(self, strategy: Strategy, first: int) -> Decisions:
         """Ask from the close before row ``first``. The result starts later if it was not ready."""
@@ -102,7 +116,7 @@ class Engine:
                 path = ready_part(asked.values)
                 return Answers(path.first, path, None, asked.trace)
             with isolated(signal) as own:
-                made = walk(self.panel, first, lambda h: ask_signal(own, h), own, trades=False)
+                made = self._walk(first, partial(ask_signal, own), own, trades=False)
             path = self._stack(signal, made.first, made.values)
             return Answers(made.first, path, made.last_error, made.trace)
 
@@ -115,7 +129,7 @@ class Engine:
                 if path is not None:
                     return path
             with isolated(estimator) as own:
-                asked = walk(self.panel, first, lambda h: _estimate(own, h), own, trades=False)
+                asked = self._walk(first, partial(_estimate, own), own, trades=False)
             if asked.last_error is not None:
                 raise asked.last_error
             count = len(self.panel.layout.assets)
@@ -162,12 +176,22 @@ class Engine:
             trace | decisions.trace,
         )
 
+    def survey(self, plugin: object) -> Survey:
+        found = self._survey.get(id(plugin))
+        if found is None:
+            parts = plugins_in(plugin)
+            built_in = not any(map(users_methods, map(type, parts)))
+            found = Survey(parts, built_in, self._paths and offers_path(plugin))
+            self._survey[id(plugin)] = found
+        return found
+
     def takes_path(self, plugin: object) -> bool:
-        return self._paths and self._once((Identity(plugin), "path"), lambda: offers_path(plugin))
+        return self.survey(plugin).takes_path
 
     def trusts(self, plugin: object) -> bool:
         """Whether it is a built-in's whole path, which needs no check and no copy."""
-        return self._once(Identity(plugin), lambda: self.takes_path(plugin) and is_built_in(plugin))
+        found = self.survey(plugin)
+        return found.takes_path and found.built_in
 
     def _key(self, plugin: object) -> Hashable:
         """Equal built-ins give equal answers. A user's plugin is known by its identity."""
@@ -188,9 +212,14 @@ class Engine:
         if len(inputs) == 0:
             return Decisions(len(self.panel) + 1, np.empty((0, 0)))
         # A user's path is checked close by close, which needs a forecast at each of them.
-        whole = self.trusts(rule) or (self.takes_path(rule) and inputs.stop > len(self.panel))
+        trusted = self.trusts(rule)
+        whole = trusted or (self.takes_path(rule) and inputs.stop > len(self.panel))
         if whole and not self.days_late:
-            path = self._path(rule, first, lambda own, past: _weight_path(own, inputs, past))
+
+            def ask(own: Any, history: History) -> Any:
+                return own.weight_path(inputs if trusted else _known_at(history, inputs), history)
+
+            path = self._path(rule, first, ask)
             if path is not None:
                 weights = path.values
                 if inputs.portfolio is not None:
@@ -218,9 +247,20 @@ class Engine:
     def _trade(self, plugin: object, first: int, ask: Callable[[History], Any]) -> Decisions:
         if self.days_late:
             ask = trading_late(ask, self.panel, self.days_late, self.opens)
-        asked = walk(self.panel, first, ask, plugin, trades=True)
+        asked = self._walk(first, ask, plugin, trades=True)
         weights = np.array(asked.values).reshape(-1, len(self.panel.layout.assets))
         return Decisions(asked.first, weights, None, asked.last_error, asked.trace)
+
+    def _walk(
+        self, first: int, ask: Callable[[History], Any], plugin: object, *, trades: bool
+    ) -> Answers[list[Any]]:
+        ahead = self._paths and not self.panel.vintages
+        most_rows = _LARGEST_COVARIANCE_PATH // 8 // len(self.panel.layout.assets) ** 2
+        outer = PREPARED.set(Prepared(self.panel, self.trusts, most_rows) if ahead else None)
+        try:
+            return walk(self.panel, first, ask, plugin, trades=trades)
+        finally:
+            PREPARED.reset(outer)
 
     def _stack(self, signal: Signal, first: int, forecasts: list[Forecast]) -> ForecastPath:
         for row, forecast in enumerate(forecasts, first):
@@ -251,10 +291,9 @@ class Engine:
         return known
 
 
-def _weight_path(rule: Any, inputs: ForecastPath, history: History) -> Any:
-    known = inputs.rows(inputs.first, min(inputs.stop, len(history) + 1))
-    # A user's rule gets a copy, which holds no later forecast and may be written into.
-    return rule.weight_path(known if is_built_in(rule) else copy.deepcopy(known), history)
+def _known_at(history: History, inputs: ForecastPath) -> ForecastPath:
+    """A copy for a user's rule, which holds no later forecast and may be written into."""
+    return copy.deepcopy(inputs.rows(inputs.first, min(inputs.stop, len(history) + 1)))
 
 
 def _estimate(estimator: Variance, history: History) -> float | Floats | None:

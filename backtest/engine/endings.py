@@ -12,9 +12,9 @@ from backtest.data.dataset import Dataset
 from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.errors import DataError
-from backtest.plugins.authorship import is_built_in
+from backtest.plugins.authorship import is_built_in, plugins_in
 from backtest.plugins.base import Strategy, describe
-from backtest.plugins.ready_made import ready_made_in
+from backtest.plugins.ready_made import ready_made_among
 
 # Publishers' files have ragged ends. A series that is no later than this has not ended.
 _MONTHS_LATE = 6
@@ -73,10 +73,10 @@ def endings(panel: Panel, read: Iterable[str]) -> list[Ending]:
     return sorted(found)
 
 
-def last_forecasts(panel: Panel, plugin: object) -> Ending | None:
-    """The first end among the ready-made forecasts in a plugin. No run may pass it."""
+def last_forecasts(panel: Panel, parts: list[object]) -> Ending | None:
+    """The first end of the ready-made forecasts among a plugin's parts. No run may pass it."""
     calendar, assets = panel.layout.calendar, panel.layout.assets
-    inside = ready_made_in(plugin)
+    inside = ready_made_among(parts)
     return min(
         (Ending(one.last_row(calendar, assets) + 1, describe(one), True) for one in inside),
         default=None,
@@ -104,7 +104,7 @@ def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
     found: list[Ending | None] = []
     heads = [panel.head(stop - 1) for stop in sorted({one.stop for one in ended})]
     for strategy in strategies:
-        if (last := last_forecasts(panel, strategy)) and last.stop < len(panel):
+        if (last := last_forecasts(panel, plugins_in(strategy))) and last.stop < len(panel):
             found.append(last)
         for head in [outset] if ended and is_built_in(strategy) else heads:
             with suppress(Exception):

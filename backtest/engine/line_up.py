@@ -39,7 +39,7 @@ from backtest.engine.span import Span
 from backtest.engine.start import first_common_row, in_time
 from backtest.errors import BacktestError, DataError, PluginError
 from backtest.ledger import Ledger, Market
-from backtest.plugins.authorship import is_built_in, is_plain
+from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Signal, Strategy, describe, require_plugin
 from backtest.plugins.baselines import EqualWeight
 from backtest.plugins.isolation import fresh
@@ -116,8 +116,8 @@ class LineUp:
 
     def _require_predictors(self, plugin: object, read: frozenset[str]) -> None:
         stated = self.settings.end is not None
-        panel, stop = self.data.panel, self.span.stop
-        found = binding(panel, read, stop, stated=stated), last_forecasts(panel, plugin)
+        panel, stop, parts = self.data.panel, self.span.stop, self.engine.survey(plugin).parts
+        found = binding(panel, read, stop, stated=stated), last_forecasts(panel, parts)
         self._passed = ending = min((one for one in found if one and one.stop < stop), default=None)
         if ending is not None:
             last = self.span.calendar.period(ending.stop - 1)
@@ -148,8 +148,8 @@ class LineUp:
 
     def priced(self, strategy: Priced) -> Priced:
         """With the run's cost in any rule that asks for it, unless trading is free."""
-        cost = self.settings.cost
-        if wants_cost(strategy) and cost_per_asset(cost, self.data.assets).any():
+        cost, parts = self.settings.cost, self.engine.survey(strategy).parts
+        if wants_cost(strategy, parts) and cost_per_asset(cost, self.data.assets).any():
             return at_cost(strategy, cost)
         return strategy
 
@@ -209,11 +209,12 @@ class LineUp:
         name: str | None,
     ) -> Record:
         data, first, stop = self.data, decisions.first, len(self.engine.panel)
+        parts, built_in, _ = self.engine.survey(strategy)
         benchmark, benchmark_name = self._benchmark_of(decisions, market)
         rival = self.rival(strategy, decisions)
         rival_decisions = None if rival is None else rival.decisions()
         setup = setup_of(
-            strategy, data, market.calendar, decisions.trace, name, benchmark_name,
+            parts, data, market.calendar, decisions.trace, name, benchmark_name,
             "" if rival is None else rival.name,
             scoring_risk_aversion([strategy], settings.risk_aversion),
         )  # fmt: skip
@@ -225,13 +226,13 @@ class LineUp:
             ended.insert(0, self.ending.cut_short(data.panel))
         if stale := out_of_date(data, stop, self.ending):
             upcoming = stale
-        elif (last := last_forecasts(data.panel, strategy)) and last.stop == stop:
+        elif (last := last_forecasts(data.panel, parts)) and last.stop == stop:
             upcoming = f"{last.fact(data.panel)}."
         if ended:
             setup = replace(setup, cautions=(*ended, *setup.cautions))
         # Reruns wait until they are first needed, by when the user may have changed the strategy.
         reruns = setup.read or market.days is not None
-        kept = fresh(strategy) if reruns and not is_built_in(strategy) else strategy
+        kept = fresh(strategy) if reruns and not built_in else strategy
         effects = NO_DAY_EFFECTS
         if market.days is not None:
             period, aversion = data.calendar.period, setup.risk_aversion

@@ -16,6 +16,7 @@ from backtest.errors import BacktestError, DataError, PluginError
 from backtest.plugins.answers import blame, checked_weights
 from backtest.plugins.closed import without_closed
 from backtest.plugins.history import History, add_reason
+from backtest.plugins.prepared import PREPARED
 
 Content = TypeVar("Content")
 _NONE_IN_MID_RUN = (
@@ -128,12 +129,15 @@ def walk(
     panel: Panel, first: int, ask: Callable[[History], Any], plugin: object, *, trades: bool
 ) -> Answers[list[Any]]:
     """Ask at every close, passing over None at the start. If it ``trades``, it answers weights."""
+    prepared = PREPARED.get()
     assets = panel.layout.assets
     plain_weight = float if len(assets) == 1 else None
     answers: list[Any] = []
     for history in closes(panel, first):
-        if trades and not answers:
-            history._chosen = 0.0
+        if not answers:
+            history._chosen = 0.0 if trades else None
+            if prepared:
+                prepared.history = history
         try:
             answer = ask(history)
             if answer is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from backtest.plugins.forecast import ForecastPath
 from backtest.plugins.pairs import targets
 from backtest.plugins.timing import Timing, target_of
 from backtest.scores.record import Predictions
+
+_historical_mean = cache(HistoricalMean)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,7 @@ class Rival:
     def _signal(self) -> Signal:
         target, horizon = target_of(self.strategy.signal)
         if self.against is None:
-            return HistoricalMean(target=target, horizon=horizon)
+            return _historical_mean(target=target, horizon=horizon)
         if target_of(self.against) != (target, horizon):
             raise SettingsError(
                 f"{self.name} must forecast what {describe(self.strategy.signal)} does: "

@@ -7,13 +7,12 @@ from backtest.data.dataset import Dataset
 from backtest.engine.endings import predictors_in
 from backtest.engine.loop import Trace
 from backtest.engine.whole_paths import CUTS
-from backtest.plugins.authorship import plugins_in
-from backtest.plugins.base import Strategy, describe
+from backtest.plugins.base import describe
 from backtest.scores.record import Setup
 
 
 def setup_of(
-    strategy: Strategy,
+    parts: list[object],
     data: Dataset,
     months: Calendar,
     trace: Trace,
@@ -22,9 +21,10 @@ def setup_of(
     rival: str,
     risk_aversion: float,
 ) -> Setup:
-    description, layout = describe(strategy), data.panel.layout
+    """``parts`` are the strategy, and then the plugins inside it."""
+    description, layout = describe(parts[0]), data.panel.layout
     read = tuple(sorted(column for column in trace.read if column in layout.columns))
-    cautions = [*data.remarks, *_plugins_cautions(strategy, months)]
+    cautions = [*data.remarks, *_plugins_cautions(parts, months)]
     cautions += [
         f"{plugin} computed its whole path from all the data at once. The path was checked for "
         f"look-ahead at {CUTS} dates; backtest.audit checks it at every month."
@@ -51,7 +51,7 @@ def _notes(data: Dataset, read: tuple[str, ...], months: Calendar) -> dict[str, 
     return notes
 
 
-def _plugins_cautions(strategy: Strategy, months: Calendar) -> list[str]:
-    """What a plugin, and those inside it, want a report to say: their ``cautions(first)``."""
-    methods = (getattr(plugin, "cautions", None) for plugin in plugins_in(strategy))
+def _plugins_cautions(parts: list[object], months: Calendar) -> list[str]:
+    """What plugins want a report to say: their ``cautions(first)``."""
+    methods = (getattr(plugin, "cautions", None) for plugin in parts)
     return [said for method in methods if callable(method) for said in method(months.period(0))]

@@ -34,12 +34,12 @@ def parts_of(owner: object) -> list[Plugin]:
         if type(one) in PLAIN_SETTINGS or id(one) in seen:
             continue
         seen.add(id(one))
-        if isinstance(one, (tuple, list)):
+        if isinstance(one, Plugin):
+            parts.append(one)
+        elif isinstance(one, (tuple, list)):
             pending += one
         elif isinstance(one, dict):
             pending += one.values()
-        elif isinstance(one, Plugin):
-            parts.append(one)
     return parts
 
 

@@ -23,7 +23,12 @@ class Plugin:
 
     def __repr__(self) -> str:
         if dataclasses.is_dataclass(self):
-            shown = [_setting(self, field) for field in dataclasses.fields(self) if field.repr]
+            shown, presets = [], class_attributes(type(self))
+            for field in dataclasses.fields(self):
+                # A subclass's default is not the field's, so it is shown.
+                value, preset = getattr(self, field.name, None), field.name in presets
+                if field.repr and (preset or value is not field.default):
+                    shown.append(_setting(field, value, preset))
         else:
             shown = [
                 f"{name}={value!r}"
@@ -33,20 +38,17 @@ class Plugin:
         return f"{type(self).__name__}({', '.join(filter(None, shown))})"
 
 
-def _setting(plugin: object, field: dataclasses.Field[Any]) -> str:
-    value = getattr(plugin, field.name)
+def _setting(field: dataclasses.Field[Any], value: object, preset: bool) -> str:
     if field.default is dataclasses.MISSING and not field.kw_only:
         return _as_typed(
             value[0]
             if field.name == "features" and isinstance(value, tuple) and len(value) == 1
             else value
         )
-    # A default with a type of its own is told from the same value stated, and a subclass's
-    # default is not the field's.
+    # A default with a type of its own is told from the same value stated.
     marked = isinstance(field.default, tuple) and type(field.default) is not tuple
-    same = value is field.default or (not marked and _as_typed(value) == _as_typed(field.default))
-    unchanged = same and field.name not in class_attributes(type(plugin))
-    return "" if unchanged else f"{field.name}={_as_typed(value)}"
+    typed = _as_typed(value)
+    return f"{field.name}={typed}" if preset or marked or typed != _as_typed(field.default) else ""
 
 
 def _as_typed(value: object) -> str:

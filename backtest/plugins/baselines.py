@@ -167,6 +167,8 @@ def _first_row_with(wanted: Flags, history: History) -> int:
 
 def frozen_weights(weights: Any) -> Any:
     """A per-asset setting in hashable form: a number, a tuple, or (asset, value) pairs."""
+    if weights is None:
+        return None
     if isinstance(weights, pd.Series) and not isinstance(weights.index, pd.RangeIndex):
         weights = weights.to_dict()
     if isinstance(weights, Mapping):

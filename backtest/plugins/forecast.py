@@ -115,8 +115,9 @@ def rows_until_ready(values: Floats) -> int:
     """The number of leading rows that are all NaN."""
     if len(values) == 0 or values.flat[0] == values.flat[0]:
         return 0
-    ready = ~np.isnan(values).reshape(len(values), -1).all(axis=1)
-    return int(ready.argmax()) if ready.any() else len(values)
+    missing = np.isnan(values).ravel()
+    cell = int(missing.argmin())
+    return len(values) if missing[cell] else cell // (len(missing) // len(values))
 
 
 def _detached(value: Any) -> Any:
@@ -124,7 +125,10 @@ def _detached(value: Any) -> Any:
 
 
 def _item(values: NDArray[Any], i: int) -> Any:
-    return _detached(values.item(i)) if values.ndim == 1 else values[i].copy()
+    if values.ndim > 1:
+        return values[i].copy()
+    value = values.item(i)
+    return value if type(value) is float else copy.copy(value)
 
 
 def _stack_optional(values: list[Any]) -> Floats | None:

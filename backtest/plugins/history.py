@@ -43,12 +43,10 @@ class History:
 
     def __init__(self, layout: Layout, buffer: Floats, rows: int) -> None:
         self.layout = layout
-        self._table = buffer.view()
-        self._table.flags.writeable = False
-        one_asset = len(layout.assets) == 1
-        self._returns, self._excess, self._log_excess = (
-            self._table[:, block if one_asset else layout.block(block)] for block in range(3)
-        )
+        self._table = table = buffer.view()
+        table.setflags(write=False)
+        blocks = range(3) if len(layout.assets) == 1 else map(layout.block, range(3))
+        self._returns, self._excess, self._log_excess = [table[:, block] for block in blocks]
         self._rows = rows
         # The weights held over the last period, before drift. None while a signal is asked.
         self._chosen: float | Floats | None = None
@@ -66,7 +64,7 @@ class History:
     @classmethod
     def of(cls, panel: Panel) -> History:
         """The history of a whole path. It refuses columns whose past differs between closes."""
-        history = cls(panel.layout, panel.table, len(panel))
+        history = cls(panel.layout, panel.table, len(panel.table))
         history._days, history._closed = panel.days, panel.closed
         return history
 
@@ -173,12 +171,10 @@ class History:
 
     def frame(self) -> pd.DataFrame:
         """A copy of every column so far, returns included."""
-        columns = self.layout.columns
-        self._read.update(columns)
+        self._read.update(self.layout.columns)
         if self.layout.revised and not self._one_close:
             raise vintage_error(next(iter(self.layout.revised)))
-        values = self._table[: self._rows, list(columns.values())]
-        return pd.DataFrame(values, self.layout.calendar.index[: self._rows], list(columns))
+        return self.layout.frame(self._table[: self._rows])
 
     def report_fallback(self, reason: str, row: int | None = None) -> None:
         """List the coming period, or that of ``row``, in ``Result.fallbacks``."""

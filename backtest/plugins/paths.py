@@ -22,8 +22,9 @@ from backtest.plugins.base import Allocation, Plugin, Signal, Strategy, Variance
 from backtest.plugins.closed import risks_without_closed
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part
 from backtest.plugins.history import History
+from backtest.plugins.prepared import path_now
 from backtest.plugins.presets import takes_presets
-from backtest.plugins.relays import overheard, own_answer
+from backtest.plugins.relays import note, overheard, own_answer
 
 Class = TypeVar("Class", bound=type)
 _PLAIN = (str, int, float, type(None), np.number)
@@ -103,8 +104,15 @@ class PathSignal(WholePath, Signal):
         """
 
     def forecast(self, history: History) -> Forecast | None:
-        path = ready_part(self.forecast_path(history, len(history)))
-        return path.at(len(history)) if len(path) else None
+        (path, _), row = path_now(self, self.forecast_path, history), len(history)
+        if not 0 <= row - path.first < len(path.mean):
+            return None
+        forecast: Forecast = path.at(row)
+        mean = forecast.mean
+        if mean != mean if isinstance(mean, float) else np.isnan(mean).all():
+            return None
+        note(self, forecast)
+        return forecast
 
 
 def path_of(signal: PathSignal, history: History, first: int) -> ForecastPath:
@@ -171,7 +179,8 @@ class PathVariance(WholePath, Variance):
         """
 
     def estimate(self, history: History) -> Any:
-        return _only_row(self.variance_path(history, len(history)))
+        path, first = path_now(self, self.variance_path, history)
+        return _only_row(path[len(history) - first :][:1].copy())
 
 
 def covariances_of(estimator: Variance, history: History, first: int) -> Floats:

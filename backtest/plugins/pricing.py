@@ -11,9 +11,9 @@ from backtest.plugins.isolation import fresh
 Owner = TypeVar("Owner")
 
 
-def wants_cost(plugin: object) -> list[object]:
+def wants_cost(plugin: object, parts: list[object] | None = None) -> list[object]:
     """The parts of a plugin that ask for the run's cost."""
-    return [part for part in plugins_in(plugin) if getattr(part, "wants_cost", False)]
+    return [part for part in parts or plugins_in(plugin) if getattr(part, "wants_cost", False)]
 
 
 def at_cost(plugin: Owner, cost: Any) -> Owner:

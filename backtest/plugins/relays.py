@@ -26,11 +26,16 @@ def overheard(forecast_path: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(forecast_path)
     def noted(self: object, history: Any, first: int) -> Any:
         path = forecast_path(self, history, first)
-        if (heard := _HEARD.get()) is not None:
-            heard.append((self, path))
+        note(self, path)
         return path
 
     return noted
+
+
+def note(signal: object, answer: Any) -> None:
+    """Record a signal's answer for the signal that asked it, if one did."""
+    if (heard := _HEARD.get()) is not None:
+        heard.append((signal, answer))
 
 
 def own_answer(signal: object, ask: Callable[..., Any], *arguments: Any) -> Any:
@@ -49,8 +54,7 @@ def own_answer(signal: object, ask: Callable[..., Any], *arguments: Any) -> Any:
                 f"horizon={horizon}. Give {type(signal).__name__} the same target and horizon, as "
                 "class attributes, or convert the forecast."
             )
-    if (listener := _HEARD.get()) is not None:
-        listener.append((signal, answer))
+    note(signal, answer)
     return answer
 
 

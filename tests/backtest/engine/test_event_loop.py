@@ -34,7 +34,7 @@ def arrays_reachable_from(*roots):
         pending += gc.get_referents(one)
 
 
-@pytest.mark.parametrize("role", ["strategy", "signal", "rule", "member", "feature"])
+@pytest.mark.parametrize("role", ["strategy", "signal", "rule", "member", "feature", "caller"])
 def test_nothing_a_plugin_is_given_leads_to_the_future(role):
     data = simulated(40)
     later = np.concatenate([data.returns.iloc[30:], data.predictors["x1"].iloc[30:]])
@@ -58,6 +58,7 @@ def test_nothing_a_plugin_is_given_leads_to_the_future(role):
         "rule": Timing(regression, Allocates(spy)),
         "member": Timing(Combination([regression, Predicts(spy)]), MeanVariance()),
         "feature": Timing(Regression(Feature(), min_periods=5), MeanVariance()),
+        "caller": Calls(lambda history: spy(regression, regression.forecast(history), history)),
     }[role]
     backtest.run(strategy, data)
     assert looks
