@@ -15,7 +15,7 @@ from backtest.scores.record import Predictions, Record
 from backtest.scores.run import Run
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.performance import NO_VARIANCE, mean_and_variance
-from backtest.statistics.significance import utilities
+from backtest.statistics.significance import utility_lead
 
 Criterion = Literal["cer", "sharpe", "cer_gain", "sharpe_gain", "r2_oos", "clark_west"]
 
@@ -75,7 +75,8 @@ def _utility(record: Record, ledger: Ledger) -> Floats:
     if len(net) < 2 or not net[-1] > -1:
         return np.full(len(net), np.nan)
     aversion = record.setup.risk_aversion * len(net) / (len(net) - 1)
-    return record.market.calendar.periods_per_year * utilities(net, net.mean(), aversion)
+    over_nothing = utility_lead(net, net.mean(), np.zeros(len(net)), 0.0, aversion)
+    return record.market.calendar.periods_per_year * over_nothing
 
 
 def _sharpe(record: Record, ledger: Ledger) -> Floats:

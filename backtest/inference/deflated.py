@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from backtest.data.calendar import place_rows
 from backtest.errors import SettingsError, require
 from backtest.scores.run import Run
-from backtest.scores.tracks import Lead, Tracks
+from backtest.scores.tracks import Tracks
 from backtest.statistics.performance import NO_VARIANCE, annual_ratio, mean_and_variance
 
 
@@ -83,6 +83,6 @@ def deflated_sharpe(
 def _without_skill(winner: Run) -> float:
     """A better mix of assets than the benchmark's has a higher Sharpe ratio with no timing."""
     tracks = Tracks(winner.record)
-    constant = Lead.of(tracks.own.weights, tracks.excess, np.zeros(tracks.periods), None).constant
+    constant = mean_and_variance(tracks.positions.constant, tracks.risk_free)
     ratios = tracks.sharpe(tracks.benchmark), annual_ratio(*constant, tracks.per_year)
     return float(np.nan_to_num(np.fmax(*ratios)))

@@ -101,9 +101,9 @@ class Procedure:
         if path.first != first:
             return None
         actual = targets(history, target, horizon)
-        own, rival, gap = squares = np.empty((3, len(actual) - first))
-        _against_the_mean(actual, path.mean, first, horizon, squares)
-        return Tracks(self.real, losses=Losses(own, rival, gap, slice(None)))
+        own, rival = errors = np.empty((2, len(actual) - first))
+        _against_the_mean(actual, path.mean, first, horizon, errors)
+        return Tracks(self.real, losses=Losses(own, rival))
 
 
 def _record(strategy: Strategy, line_up: LineUp) -> Record:
@@ -113,17 +113,15 @@ def _record(strategy: Strategy, line_up: LineUp) -> Record:
 
 @lean_kernel
 def _against_the_mean(
-    actual: Floats, forecasts: Floats, first: int, horizon: int, squares: Floats
+    actual: Floats, forecasts: Floats, first: int, horizon: int, errors: Floats
 ) -> None:
-    """The three rows of ``Losses``. Asking for the historical mean would double a draw's time."""
+    """The two rows of ``Losses``. Asking for the historical mean would double a draw's time."""
     total = 0.0
     for row in range(horizon, len(actual)):
         total += actual[row - horizon, 0]
         if row >= first:
-            mean, forecast = total / (row - horizon + 1), forecasts[row - first]
-            squares[0, row - first] = (actual[row, 0] - forecast) ** 2
-            squares[1, row - first] = (actual[row, 0] - mean) ** 2
-            squares[2, row - first] = (forecast - mean) ** 2
+            errors[0, row - first] = actual[row, 0] - forecasts[row - first]
+            errors[1, row - first] = actual[row, 0] - total / (row - horizon + 1)
 
 
 class Watched(Mapping[str, int]):

@@ -11,8 +11,10 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.ledger import Ledger
+from backtest.ledger.delay import constant_earnings
 from backtest.scores.record import Record
 from backtest.scores.tracks import Tracks
+from backtest.statistics.significance import upper_tail
 from backtest.statistics.timing_test import TimingTest
 
 
@@ -23,10 +25,9 @@ def _earned(ledger: Ledger, excess: Floats) -> Floats:
 
 def by_asset(record: Record) -> pd.DataFrame:
     run = Tracks(record)
-    weights, theirs, exists = run.own.weights, run.benchmark.weights, ~np.isnan(run.excess)
-    excess, periods = np.where(exists, run.excess, 0.0), np.maximum(exists.sum(axis=0), 1)
+    weights, theirs, excess = run.own.weights, run.benchmark.weights, np.nan_to_num(run.excess)
     earned, passive = _earned(record.ledger, excess), _earned(record.benchmark, excess)
-    constant = weights.sum(axis=0) / periods * excess
+    constant = constant_earnings(run.positions.mean, record.market)
     with_constant = run.risk_free + constant.sum(axis=1)
 
     def cer_gain(parts: Floats, other: Floats) -> Floats:
@@ -34,7 +35,7 @@ def by_asset(record: Record) -> pd.DataFrame:
         covariances = (both - both.mean()) @ parts / (run.periods - 1 or np.nan)
         return np.asarray(run.per_year * (parts.mean(axis=0) - run.risk_aversion / 2 * covariances))
 
-    tests = [TimingTest.of(weights[:, [i]], run.excess[:, [i]]) for i in range(len(periods))]
+    tests = TimingTest.of(weights.T[..., None], run.excess_while_held.T[..., None])
     found = pd.DataFrame(
         {
             "mean_weight": weights.mean(axis=0),
@@ -44,8 +45,8 @@ def by_asset(record: Record) -> pd.DataFrame:
             "excess_return": run.per_year * earned.mean(axis=0),
             "cer_from_exposure": cer_gain(constant - passive, run.benchmark.net),
             "cer_from_timing": cer_gain(earned - constant, run.risk_free + earned.sum(axis=1)),
-            "timing_t": [test.t for test in tests],
-            "timing_p": [test.p for test in tests],
+            "timing_t": tests.t,
+            "timing_p": upper_tail(tests.guarded_t),
         },
         pd.Index(record.market.assets, name="asset"),
     )

@@ -11,7 +11,7 @@ from backtest.errors import DataError, unknown_name
 from backtest.scores.record import Predictions, Record
 from backtest.scores.table import SCORES
 from backtest.scores.tracks import Rows, Tracks
-from backtest.statistics.performance import Values
+from backtest.statistics.rows import Values
 
 # Returns, risk and costs belong to the portfolio. These need only one asset's weights.
 _OF_WEIGHTS = ("periods", "switches", "mean_weight", "timing_t", "timing_p")
@@ -27,9 +27,10 @@ def scores_of_asset(record: Record, asset: str, rows: Rows, lags: int | None) ->
     chosen[rows] = ~np.isnan(market.returns[rows, column])
     if not chosen.any():
         raise DataError(f"{asset!r} has no return in the periods chosen.")
+    days = market.days and replace(market.days, returns=market.days.returns[:, [column]])
     alone = replace(
         record,
-        market=replace(market, assets=(asset,), returns=market.returns[:, [column]]),
+        market=replace(market, assets=(asset,), returns=market.returns[:, [column]], days=days),
         ledger=replace(record.ledger, weights=record.ledger.weights[:, [column]]),
         predictions=_predictions_of(record.predictions, asset, column),
     )

@@ -20,7 +20,7 @@ from backtest.scores.by_asset import scores_of_asset
 from backtest.scores.leaks import Leaks
 from backtest.scores.record import Draft, Record
 from backtest.scores.table import SCORES, measure
-from backtest.scores.tracks import Rows, Tracks
+from backtest.scores.tracks import EVERY_ROW, Rows, Tracks
 from backtest.scores.trades import trades
 from backtest.statistics import performance
 
@@ -178,7 +178,7 @@ class Run:
         if asset is not None and record.market.assets != (asset,):
             return self._series(scores_of_asset(record, asset, rows, newey_west), asset)
         tracks = Tracks(record, rows, newey_west)
-        return self._series(measure(tracks, SCORES.values()), self.name)
+        return self._series(measure(tracks, SCORES.values()), record.setup.name)
 
     def benchmark_summary(self) -> pd.Series[float]:
         """The benchmark's own scores over the same periods."""
@@ -224,11 +224,19 @@ class Run:
         return pd.Series(np.nan if daily is None else daily.wealth(), dates, name=name)
 
     def _rows(self, start: Date | None, end: Date | None, where: Any) -> Rows:
+        if start is None and end is None and where is None:
+            return EVERY_ROW
         calendar = self.record.market.calendar
         first = 0 if start is None else calendar.first_row(start)
         stop = calendar.length if end is None else calendar.last_row(end) + 1
+        # A year or quarter in which the run begins or ends stands for the part that the run covers.
+        if start is not None and first < 0 <= calendar.last_row(start):
+            first = 0
+        if end is not None and calendar.first_row(end) < calendar.length < stop:
+            stop = calendar.length
         if not 0 <= first < stop <= calendar.length:
-            raise DataError(f"The run covers {calendar}, so it cannot score {start} to {end}.")
+            asked = f"{start or 'its start'} to {end or 'its end'}"
+            raise DataError(f"The run covers {calendar}, so it cannot score {asked}.")
         if where is None:
             return slice(first, stop)
         labels = self._labels(where)

@@ -7,11 +7,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from backtest.errors import SettingsError, require, require_choice, unknown_name
 from backtest.scores.tracks import Track, Tracks
 from backtest.statistics.break_even import break_even_utility, break_even_wealth
-from backtest.statistics.performance import Values, annual_ratio, each_row, only_where
-from backtest.statistics.significance import t_ratio, upper_tail, utilities
+from backtest.statistics.downside import expected_shortfall
+from backtest.statistics.performance import annual_ratio, mean_and_variance
+from backtest.statistics.rows import Values, only_where
+from backtest.statistics.significance import t_ratio, upper_tail, utility_lead
 
 Needs = Literal["ledger", "benchmark", "rival", "forecast"]
 
@@ -39,40 +43,33 @@ class Score:
 
 def _lead_p(run: Tracks, other: Track) -> Values:
     """The one-sided delta-method p-value of a lead in certainty-equivalent return."""
-    own, aversion = run.own, run.risk_aversion
-    lead = utilities(own.net, own.moments[0], aversion)
-    lead -= utilities(other.net, other.moments[0], aversion)
+    own = run.own
+    lead = utility_lead(own.net, own.moments[0], other.net, other.moments[0], run.risk_aversion)
     return only_where(own.survived & other.survived, upper_tail(t_ratio(lead, run.lags or 0)))
 
 
 def _cost_that_erases_cer(run: Tracks, other: Track) -> Values:
-    own = run.own
-    found = each_row(
-        break_even_utility, own.gross, own.turnover, other.gross, other.turnover, run.risk_aversion
-    )
+    own, aversion = run.own, run.risk_aversion
+    found = break_even_utility(own.gross, own.turnover, other.gross, other.turnover, aversion)
     return only_where(own.survived & other.survived, found)
 
 
 def _cost_that_equals_wealth(run: Tracks) -> Values:
     own, other = run.own, run.benchmark
-
-    def one(gross: Values, turnover: Values, *rest: Values) -> float:
-        *benchmark, survived, other_survived = rest
-        if survived and other_survived:
-            return break_even_wealth(gross, turnover, *benchmark)
-        return math.inf if survived else -math.inf if other_survived else math.nan
-
-    return each_row(
-        one, own.gross, own.turnover, other.gross, other.turnover, own.survived, other.survived
-    )
+    found = break_even_wealth(own.gross, own.turnover, other.gross, other.turnover)
+    both = own.survived & other.survived
+    if both is np.True_:
+        return found
+    alone = np.where(own.survived, math.inf, np.where(other.survived, -math.inf, math.nan))
+    return np.where(both, found, alone)[()]
 
 
 def _gain_from_lower_variance(run: Tracks) -> Values:
     """The part of ``cer_from_timing`` that does not come from the mean return."""
-    return run.cer_of((0.0, run.lead.costless[1] - run.lead.constant[1]))
+    return run.cer_of((0.0, run.costless[1] - run.constant[1]))
 
 
-def _r2_against_own_sample(run: Tracks) -> float:
+def _r2_against_own_sample(run: Tracks) -> Values:
     mean = run.predictions.details.get("sample_mean")
     if mean is None or mean.dtype != float or run.predictions.mean.ndim > 1:
         return math.nan
@@ -84,15 +81,15 @@ _IN_SUMMARY = (
     Score("periods", "Periods", ",.0f", lambda run: run.periods),
     Score("mean_return", "Mean return a year", ".2%",
           lambda run: run.per_year * run.own.moments[0]),
-    Score("growth", "Growth a year", ".2%", lambda run: run.compounded[1]),
+    Score("growth", "Growth a year", ".2%", lambda run: run.course.growth**run.per_year - 1),
     Score("volatility", "Volatility a year", ".2%",
           lambda run: (run.per_year * run.own.moments[1]) ** 0.5),
     Score("sharpe", "Sharpe ratio", ".3f", lambda run: run.sharpe(run.own)),
     Score("cer", "CER a year", ".2%", lambda run: run.cer(run.own)),
-    Score("max_drawdown", "Worst month-end drawdown", ".1%", lambda run: run.compounded[2]),
-    Score("wealth", "Wealth from 1", ",.2f", lambda run: run.compounded[0]),
+    Score("max_drawdown", "Worst month-end drawdown", ".1%", lambda run: run.course.drawdown),
+    Score("wealth", "Wealth from 1", ",.2f", lambda run: run.course.wealth),
     Score("turnover", "Turnover a year", ".2f",
-          lambda run: run.per_year * run.own.moments_of(run.own.turnover)[0]),
+          lambda run: run.per_year * mean_and_variance(run.own.turnover, until_ruin=True)[0]),
     Score("switches", "Switches", ",.0f", lambda run: run.switches),
     Score("ruined", "Ruined", ".0f", lambda run: ~run.own.survived),
     Score("cer_gain", "CER gain a year", "+.2%",
@@ -122,23 +119,23 @@ _IN_SUMMARY = (
     Score("hm_down", "Down periods called", ".1%", lambda run: run.calls[1], "forecast"),
     Score("hm_p", "Henriksson-Merton p (nominal)", "p", lambda run: run.calls[2], "forecast"),
     Score("mean_weight", "Mean weight", ".0%",
-          lambda run: only_where(run.own.survived, run.lead.mean_weight)),
+          lambda run: only_where(run.own.survived, run.positions.invested)),
     Score("cer_from_exposure", "From exposure", "+.2%",
-          lambda run: run.cer_of(run.lead.constant) - run.cer(run.benchmark), "benchmark"),
+          lambda run: run.cer_of(run.constant) - run.cer(run.benchmark), "benchmark"),
     Score("cer_from_timing", "From timing", "+.2%",
-          lambda run: run.cer_of(run.lead.costless) - run.cer_of(run.lead.constant), "benchmark"),
+          lambda run: run.cer_of(run.costless) - run.cer_of(run.constant), "benchmark"),
     Score("cer_from_costs", "From costs", "+.2%",
-          lambda run: run.cer(run.own) - run.cer_of(run.lead.costless), "benchmark"),
+          lambda run: run.cer(run.own) - run.cer_of(run.costless), "benchmark"),
     Score("break_even_cost_benchmark", "Cost that erases the lead", "bp",
           lambda run: _cost_that_erases_cer(run, run.benchmark), "benchmark"),
     Score("timing_t", "Timing t", ".2f", lambda run: run.timing.t, "benchmark"),
     Score("timing_p", "Timing p", "p", lambda run: upper_tail(run.timing.guarded_t), "benchmark"),
     Score("forecast_p", "Forecast p", "p", lambda run: run.forecast_timing.p, "forecast"),
-    Score("sortino", "Sortino ratio", ".3f", lambda run: run.downside.sortino * run.per_year**0.5),
+    Score("sortino", "Sortino ratio", ".3f", lambda run: run.course.sortino * run.per_year**0.5),
     Score("expected_shortfall", "Expected shortfall, 5%", ".2%",
-          lambda run: run.downside.shortfall),
+          lambda run: expected_shortfall(run.own.net)),
     Score("time_under_water", "Most months under water, by month end", ",.0f",
-          lambda run: run.downside.periods_under_water * run.record.market.calendar.months),
+          lambda run: run.course.periods_under_water * run.record.market.calendar.months),
     Score("max_drawdown_daily", "Worst drawdown by day", ".1%", lambda run: run.daily_drawdown),
 )
 _ON_REQUEST = (
@@ -177,4 +174,6 @@ def score_named(name: str) -> Score:
 
 
 def measure(run: Tracks, scores: Iterable[Score]) -> list[Values]:
-    return [score.of(run) for score in scores]
+    if run.record.rival is None or run.record.predictions is None:
+        return [score.of(run) for score in scores]
+    return [score.formula(run) for score in scores]

@@ -3,21 +3,41 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from backtest.arrays import Floats
 from backtest.ledger import Ledger
 from backtest.ledger.daily import Daily
+from backtest.ledger.delay import constant_earnings, excess_between_trades
 from backtest.scores.record import Predictions, Record
 from backtest.statistics import performance
 from backtest.statistics.accuracy import Losses
-from backtest.statistics.downside import Downside
-from backtest.statistics.performance import Values, each_row, mean_and_variance, only_where
+from backtest.statistics.downside import Course
+from backtest.statistics.performance import mean_and_variance
+from backtest.statistics.positions import Positions
+from backtest.statistics.rows import Values, only_where
 from backtest.statistics.significance import henriksson_merton, overlap_lags
 from backtest.statistics.timing_test import TimingTest
+
+if TYPE_CHECKING:
+    from functools import cached_property as once
+else:
+
+    class once:
+        """``cached_property`` without Python 3.11's lock, which costs more than many a score."""
+
+        def __init__(self, method: Callable[[Any], Any]) -> None:
+            self._method, self._name, self.__doc__ = method, method.__name__, method.__doc__
+
+        def __get__(self, owner: Any, kind: Any = None) -> Any:
+            if owner is None:
+                return self
+            value = owner.__dict__[self._name] = self._method(owner)
+            return value
+
 
 Rows = Any
 """A slice or a boolean mask of a run's periods."""
@@ -29,55 +49,18 @@ class Track:
     last axis, and are NaN after ruin. ``weights`` has a further axis, of assets."""
 
     def __init__(self, ledger: Ledger, rows: Rows = EVERY_ROW) -> None:
-        self.ledger, self._rows = ledger, rows
-        self.net, self.gross = ledger.net[..., rows], ledger.gross[..., rows]
-        self.turnover = ledger.turnover[..., rows]
+        self.ledger = ledger
+        self.weights, self.net = ledger.weights, ledger.net
+        self.gross, self.turnover = ledger.gross, ledger.turnover
+        if rows is not EVERY_ROW:
+            self.weights, self.net = self.weights[rows], self.net[rows]
+            self.gross, self.turnover = self.gross[rows], self.turnover[rows]
         self.survived: Values = self.net.T[-1] > -1
 
-    @property
-    def weights(self) -> Floats:
-        return self.ledger.weights[..., self._rows, :]
-
-    @cached_property
+    @once
     def moments(self) -> tuple[Values, Values]:
         """The mean and variance of the net returns, up to ruin."""
-        return self.moments_of(self.net)
-
-    def moments_of(self, values: Floats) -> tuple[Values, Values]:
-        """The mean and variance of a value for each period, up to ruin."""
-        if self.survived.all():
-            return mean_and_variance(values)
-        mean, variance = each_row(lambda one: mean_and_variance(one[~np.isnan(one)]), values)
-        return mean, variance
-
-
-class Lead(NamedTuple):
-    """The moments of two returns that lie between the benchmark's and the strategy's net return.
-
-    ``constant`` holds the strategy's mean weights throughout. ``costless`` is the strategy with no
-    costs or fees. ``mean_weight`` is the sum of the weights, on average.
-    """
-
-    constant: tuple[Values, Values]
-    costless: tuple[Values, Values]
-    mean_weight: Values
-
-    @classmethod
-    def of(cls, weights: Floats, excess: Floats, risk_free: Floats, made: Floats | None) -> Lead:
-        """An asset's mean weight is taken over, and held in, the periods in which it exists.
-
-        ``made`` is each asset's part of the excess return, where weights were not held throughout.
-        """
-        held, missing, lives = weights.sum(axis=-2), np.isnan(excess), len(excess)
-        if missing.any():
-            excess, lives = np.where(missing, 0.0, excess), np.maximum(lives - missing.sum(0), 1)
-        constant = np.dot(held / lives, excess.T)
-        costless = np.einsum("...ta,ta->...t", weights, excess) if made is None else made.sum(-1)
-        return cls(
-            mean_and_variance(risk_free + constant),
-            mean_and_variance(risk_free + costless),
-            held.sum(axis=-1) / len(excess),
-        )
+        return mean_and_variance(self.net, until_ruin=True)
 
 
 class Tracks:
@@ -98,106 +81,122 @@ class Tracks:
         self.per_year = record.market.calendar.periods_per_year
         self.risk_free = record.market.risk_free[rows]
         self.periods = len(self.risk_free)
+        self._cers: dict[Track, Values] = {}
 
-    @cached_property
+    @once
     def excess(self) -> Floats:
         """The assets' excess returns, periods by assets."""
-        return self.record.market.returns[self.rows] - self.risk_free[:, None]
+        return (self.record.market.returns[self.rows].T - self.risk_free).T
 
-    @cached_property
+    @once
     def own(self) -> Track:
         return Track(self.record.ledger, self.rows)
 
-    @cached_property
+    @once
     def benchmark(self) -> Track:
         return Track(self.record.benchmark, self.rows)
 
-    @cached_property
+    @once
     def rival(self) -> Track:
         assert self.record.rival is not None
         return Track(self.record.rival, self.rows)
 
     def cer(self, track: Track) -> Values:
-        found = performance.certainty_equivalent(*track.moments, self.risk_aversion, self.per_year)
-        return only_where(track.survived, found)
+        if (found := self._cers.get(track)) is None:
+            found = self._cers[track] = self.cer_of(track.moments, track)
+        return found
 
     def sharpe(self, track: Track) -> Values:
-        found = performance.annual_ratio(
-            *mean_and_variance(track.net - self.risk_free), self.per_year
-        )
-        return only_where(track.survived, found)
+        moments = mean_and_variance(track.net, self.risk_free)
+        return only_where(track.survived, performance.annual_ratio(*moments, self.per_year))
 
-    @cached_property
+    @once
+    def positions(self) -> Positions:
+        return Positions.of(self.own.weights, self.excess, self.risk_free)
+
+    @property
     def switches(self) -> Values:
         """A portfolio that is forecast, and only ever scaled, counts as one asset."""
-        weights, made = self.own.ledger.weights, self.record.predictions
-        if math.isnan(weights.flat[0]) and weights.ndim == 2:
-            return math.nan
+        own, made, positions = self.own, self.record.predictions, self.positions
+        weights = own.ledger.weights
         if made is not None and (mix := made.portfolio) is not None:
             scale = np.vecdot(weights, mix) / np.maximum(np.vecdot(mix, mix), 1e-300)
             if np.allclose(weights, scale[..., None] * mix):
                 weights = scale[..., None]
-        changes = performance.switches(weights)[..., self.rows] & ~np.isnan(self.own.net)
-        return only_where(~np.isnan(self.own.net.T[0]), changes.sum(axis=-1))
+        if weights is not own.weights:
+            # The first period chosen may differ from the one before it.
+            positions = Positions.of(weights, weights, self.record.market.risk_free)
+        elif own.survived is np.True_ or own.survived.all():
+            return positions.switches + 0 * positions.invested
+        counts = np.vecdot(positions.switched[..., self.rows], ~np.isnan(own.net))
+        return only_where(~np.isnan(own.net.T[0] + positions.invested), counts)
 
-    @cached_property
-    def lead(self) -> Lead:
-        earned = self.own.ledger.earned
-        made = None if earned is None else earned[self.rows]
-        return Lead.of(self.own.weights, self.excess, self.risk_free, made)
+    @once
+    def constant(self) -> tuple[Values, Values]:
+        """The mean and variance of holding the strategy's mean weights throughout, at no cost.
 
-    def cer_of(self, moments: tuple[Values, Values]) -> Values:
-        """The CER of a variation of the strategy's returns; NaN if the strategy was ruined."""
+        They are traded as late as the strategy, or the delay would pass for timing.
+        """
+        market = self.record.market
+        if not market.days_late:
+            return mean_and_variance(self.positions.constant)
+        parts = constant_earnings(self.positions.mean, market)[self.rows]
+        return mean_and_variance(self.risk_free + parts.sum(axis=1))
+
+    @once
+    def costless(self) -> tuple[Values, Values]:
+        """The mean and variance of the strategy's returns with no costs or fees."""
+        parts = self.own.ledger.earned
+        if parts is None:
+            return mean_and_variance(self.positions.earned)
+        return mean_and_variance(self.risk_free + parts[self.rows].sum(axis=1))
+
+    def cer_of(self, moments: tuple[Values, Values], track: Track | None = None) -> Values:
+        """The CER of a variation of a track, by default the strategy's; NaN if that was ruined."""
         found = performance.certainty_equivalent(*moments, self.risk_aversion, self.per_year)
-        return only_where(self.own.survived, found)
+        return only_where((track or self.own).survived, found)
 
-    @cached_property
+    @once
+    def excess_while_held(self) -> Floats:
+        """What each period's weights went on to earn: with a delay, from one trade to the next."""
+        market = self.record.market
+        return excess_between_trades(market)[self.rows] if market.days_late else self.excess
+
+    @once
     def timing(self) -> TimingTest:
         """The timing test of the weights. For a block, each field has a row for each variant."""
-        weights, survived = self.own.weights, self.own.survived
-        t: Values
-        guarded_t: Values
-        if weights.ndim == 2:
-            earned, t, guarded_t = TimingTest.of(weights, self.excess)
-        else:
-            tests = [TimingTest.of(one, self.excess) for one in weights]
-            earned, t, guarded_t = map(np.array, zip(*tests, strict=True))
-        return TimingTest(earned, only_where(survived, t), only_where(survived, guarded_t))
+        test, survived = TimingTest.of(self.own.weights, self.excess_while_held), self.own.survived
+        if survived is np.True_:
+            return test
+        return TimingTest(test.earned, *(only_where(survived, t) for t in test[1:]))
 
-    @cached_property
+    @once
     def departures(self) -> Floats:
         """The forecast less the rival's, as a position in each asset."""
         made = self.predictions
         departures = (made.mean - made.rival).reshape(len(made.mean), -1)
         return (departures if made.portfolio is None else departures * made.portfolio)[self.rows]
 
-    @cached_property
+    @once
     def forecast_timing(self) -> TimingTest:
         return TimingTest.of(self.departures, self.excess)
 
-    @cached_property
-    def compounded(self) -> tuple[Values, Values, Values]:
-        """Final wealth, its growth a year, and the deepest drawdown."""
-        years = self.periods / self.per_year
-        final, growth, fall = each_row(lambda net: performance.compounded(net, years), self.own.net)
-        return final, growth, fall
+    @once
+    def course(self) -> Course:
+        return Course.of(self.own.net, self.risk_free)
 
     @property
-    def daily_drawdown(self) -> float:
+    def daily_drawdown(self) -> Values:
         market = self.record.market
         daily = None if market.days is None else Daily.of(self.record.ledger, market)
         if daily is None or math.isnan(self.own.net[0]):
             return math.nan
         return float(performance.drawdown(daily.wealth(self.rows)).min())
 
-    @cached_property
-    def downside(self) -> Downside:
-        return Downside.of(self.own.net, self.risk_free)
-
-    @cached_property
+    @once
     def active(self) -> tuple[Values, Values]:
         """The mean and variance of the net return over the benchmark's."""
-        mean, variance = mean_and_variance(self.own.net - self.benchmark.net)
+        mean, variance = mean_and_variance(self.own.net, self.benchmark.net)
         both = self.own.survived & self.benchmark.survived
         return only_where(both, mean), only_where(both, variance)
 
@@ -217,19 +216,18 @@ class Tracks:
         made, rows = self.predictions, self.rows
         return Losses.of(made.actual[rows], made.mean[rows], rival[rows])
 
-    @cached_property
-    def clark_west(self) -> float:
+    @once
+    def clark_west(self) -> Values:
         overlap = overlap_lags(self.predictions.horizon)
         return self.losses.clark_west(overlap if self.lags is None else self.lags)
 
-    @cached_property
+    @once
     def calls(self) -> tuple[float, float, float]:
         """The shares of up and of down periods called rightly, and the p-value of their sum."""
         made = self.predictions
         if made.mean.ndim > 1:
             return math.nan, math.nan, math.nan
-        mean, actual = made.mean[self.rows], made.actual[self.rows]
-        complete = EVERY_ROW if math.isfinite(mean.dot(actual)) else ~np.isnan(mean + actual)
-        up, down, p_value = henriksson_merton(mean[complete] > 0, actual[complete] > 0)
+        called, actual = made.mean[self.rows].flatten(), made.actual[self.rows].flatten()
+        up, down, p_value = henriksson_merton(called, actual)
         # The exact test counts independent calls, which overlapping targets are not.
         return up, down, p_value if made.horizon == 1 else math.nan

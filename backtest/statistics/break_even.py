@@ -1,109 +1,151 @@
-"""The trading cost at which a lead vanishes.
+"""The trading cost at which a lead vanishes. Arrays have periods on their last axis.
 
 A winner gets the smallest positive root, or +inf. A loser gets the nearest negative one, or -inf.
 """
 
 import math
-from collections.abc import Callable
-
-import numpy as np
 
 from backtest.arrays import Floats, lean_kernel
+from backtest.statistics.rows import Values, by_row, flat, larger, plus, row_of, times
 
 _TIE = 1e-13
 
 
 def break_even_wealth(
-    gross: Floats, turnover: Floats, benchmark_gross: Floats, benchmark_turnover: Floats
-) -> float:
+    gross: Floats, turnover: Floats, other_gross: Floats, other_turnover: Floats
+) -> Values:
     """The cost at which both end with equal wealth, each paying on its own turnover."""
-    lead = float(np.add.reduce(np.log((1 + gross) / (1 + benchmark_gross))))
-    if abs(lead) < _TIE:
-        return math.nan if np.allclose(turnover, benchmark_turnover) else 0.0
-    heaviest = max(turnover.max(), benchmark_turnover.max())
-    if heaviest < _TIE:
-        return math.copysign(math.inf, lead)
+    others = turnover.ravel(), other_gross.ravel(), other_turnover.ravel()
+    return by_row(_even_wealth, 1, gross, *others)[0]
 
-    def lead_at(cost: float) -> float:
-        return lead + _log_cost_ratio(cost, turnover, benchmark_turnover)
 
-    # Step away from zero, from well inside the smallest cost that could matter, until the lead
-    # changes sign. A cost of 1 / heaviest takes everything, so positive steps only approach it.
-    limit = 1 / heaviest if lead > 0 else math.inf
-    near, near_lead = 0.0, lead
-    far = lead / float(np.add.reduce(turnover) + np.add.reduce(benchmark_turnover)) / 2
-    for _ in range(150):
-        far = min(far, (near + limit) / 2)
-        if far == near or far >= limit:
+@lean_kernel
+def _even_wealth(
+    gross: Floats,
+    periods: int,
+    turnover: Floats,
+    other_gross: Floats,
+    other_turnover: Floats,
+    found: Floats,
+) -> None:
+    for row in range(found.shape[1]):
+        own, other = row_of(turnover, row, periods), row_of(other_turnover, row, periods)
+        lead = _log_ratio(1.0, row_of(gross, row, periods), row_of(other_gross, row, periods))
+        traded = apart = peak = other_peak = 0.0
+        for period in range(0 if math.isnan(lead) else periods):
+            traded = plus(traded, own[period] + other[period])
+            apart = plus(apart, abs(own[period] - other[period]))
+            peak, other_peak = larger(peak, own[period]), larger(other_peak, other[period])
+        if not abs(lead) >= _TIE:
+            found[0, row] = 0.0 if apart > 1e-8 * periods else math.nan
+            continue
+        # A cost of 1 / peak takes everything, so positive steps only approach it.
+        limit = 1 / max(peak, other_peak) if lead > 0 else math.inf
+        root = _root(lead, own, other, lead / traded / 2, limit) if traded > _TIE else math.nan
+        if math.isnan(root):
+            wiped_out = lead > 0 and peak > max(other_peak, _TIE)
+            root = limit if wiped_out else math.copysign(math.inf, lead)
+        found[0, row] = root
+
+
+@lean_kernel
+def _root(lead: float, own: Floats, other: Floats, cost: float, limit: float) -> float:
+    """Step away from zero, from well inside the smallest ``cost`` that could matter, until the
+    lead changes sign. Then close in by the Anderson-Bjorck method. NaN if it never does."""
+    a, lead_a, b, lead_b = 0.0, lead, 0.0, lead
+    crossed = False
+    for step in range(250):
+        if not crossed:
+            cost = min(cost, (b + limit) / 2)
+            if cost == b or cost >= limit or step == 150:
+                return math.nan
+        left = lead + _log_ratio(-cost, own, other)
+        if left * lead_b <= 0:
+            a, lead_a, crossed = b, lead_b, True
+        else:
+            lead_a *= 1 - left / lead_b if abs(left) < abs(lead_b) else 0.5
+        b, lead_b = cost, left
+        if not crossed:
+            cost *= 1.5
+        elif abs(left) < _TIE or abs(b - a) <= 1e-14 * abs(b):
             break
-        far_lead = lead_at(far)
-        if far_lead * lead <= 0:
-            return _root(lead_at, near, near_lead, far, far_lead)
-        near, near_lead, far = far, far_lead, far * 1.5
-    if lead > 0 and turnover.max() > benchmark_turnover.max():
-        return limit
-    return math.copysign(math.inf, lead)
-
-
-def _root(function: Callable[[float], float], a: float, fa: float, b: float, fb: float) -> float:
-    """The Illinois method: scipy.optimize takes longer to import than a run takes."""
-    for _ in range(100):
-        if abs(fb) < _TIE or abs(b - a) <= 1e-14 * abs(b):
-            break
-        c = b - fb * (b - a) / (fb - fa) if math.isfinite(fa + fb) else (a + b) / 2
-        fc = function(c)
-        a, fa = (b, fb) if fc * fb < 0 else (a, fa / 2)
-        b, fb = c, fc
+        elif math.isfinite(lead_a + left):
+            cost = b - left * (b - a) / (left - lead_a)
+        else:
+            cost = (a + b) / 2
     return b
 
 
 @lean_kernel
-def _log_cost_ratio(cost: float, turnover: Floats, benchmark_turnover: Floats) -> float:
-    total = 0.0
-    ratio = 1.0
-    for row in range(len(turnover)):
-        ratio *= (1.0 - cost * turnover[row]) / (1.0 - cost * benchmark_turnover[row])
-        if not 1e-100 < ratio < 1e100:
-            total += math.log(ratio)
-            ratio = 1.0
-    return total + math.log(ratio)
+def _log_ratio(scale: float, own: Floats, other: Floats) -> float:
+    """The log of the product of 1 + scale * own, over that of 1 + scale * other."""
+    total, done, stride = 0.0, 0, len(own)
+    while done < len(own):
+        above = below = 1.0
+        part, other_part = own[done : done + stride], other[done : done + stride]
+        for period in range(len(part)):
+            above = times(above, 1.0 + scale * part[period])
+            below = times(below, 1.0 + scale * other_part[period])
+        if stride == 1 or (1e-150 < above < 1e150 and 1e-150 < below < 1e150):
+            total, done = total + math.log(above / below), done + stride
+        elif math.isnan(above + below):
+            return math.nan
+        else:
+            stride = (stride + 3) // 4
+    return total
 
 
 def break_even_utility(
-    gross: Floats, turnover: Floats, rival_gross: Floats, rival_turnover: Floats, aversion: float
-) -> float:
+    gross: Floats, turnover: Floats, other_gross: Floats, other_turnover: Floats, aversion: Values
+) -> Values:
     """The cost at which both have the same certainty-equivalent return: a quadratic's root."""
-    own = utility_in_cost(gross, turnover, aversion)
-    rival = utility_in_cost(rival_gross, rival_turnover, aversion)
-    lead, slope, curve = own[0] - rival[0], own[1] - rival[1], own[2] - rival[2]
-    if abs(lead) < 1e-16 or math.isnan(lead):
-        return 0.0 if abs(slope) > _TIE else math.nan
-    discriminant = slope * slope - 4 * curve * lead
-    roots = []
-    if discriminant >= 0:
-        half = -(slope + math.copysign(math.sqrt(discriminant), slope)) / 2
-        roots = [top / bottom for top, bottom in ((lead, half), (half, curve)) if bottom]
-    on_its_side = [root for root in roots if root * lead > 0]
-    return min(on_its_side, key=abs, default=math.copysign(math.inf, lead))
+    others = turnover.ravel(), other_gross.ravel(), other_turnover.ravel()
+    return by_row(_even_utility, 1, gross, *others, flat(aversion))[0]
+
+
+@lean_kernel
+def _even_utility(
+    gross: Floats,
+    periods: int,
+    turnover: Floats,
+    other_gross: Floats,
+    other_turnover: Floats,
+    aversions: Floats,
+    found: Floats,
+) -> None:
+    for row in range(found.shape[1]):
+        lead = slope = curve = 0.0
+        for sign, returns, traded in ((1.0, gross, turnover), (-1.0, other_gross, other_turnover)):
+            terms = utility_in_cost(
+                row_of(returns, row, periods),
+                row_of(traded, row, periods),
+                aversions[row % len(aversions)],
+            )
+            lead += sign * terms[0]
+            slope += sign * terms[1]
+            curve += sign * terms[2]
+        nearest = math.copysign(math.inf, lead)
+        half = -(slope + math.copysign(math.sqrt(slope * slope - 4 * curve * lead), slope)) / 2
+        for root in (lead / half, half / curve):
+            if root * lead > 0 and abs(root) < abs(nearest):
+                nearest = root
+        tied = 0.0 if abs(slope) > _TIE else math.nan
+        found[0, row] = nearest if abs(lead) >= 1e-16 else tied
 
 
 @lean_kernel
 def utility_in_cost(gross: Floats, turnover: Floats, aversion: float) -> tuple[float, float, float]:
     """The coefficients of 1, cost and cost squared; a net return is gross - cost * traded."""
-    count, mean, mean_traded = len(gross), 0.0, 0.0
+    count, first, first_traded = len(gross), gross[0], (1 + gross[0]) * turnover[0]
+    total = total_traded = squares = products = squares_traded = 0.0
     for row in range(count):
-        mean += gross[row]
-        mean_traded += (1 + gross[row]) * turnover[row]
-    mean, mean_traded = mean / count, mean_traded / count
-    squares = products = squares_traded = 0.0
-    for row in range(count):
-        own, traded = gross[row] - mean, (1 + gross[row]) * turnover[row] - mean_traded
-        squares += own * own
-        products += own * traded
-        squares_traded += traded * traded
-    weight = aversion / (count - 1) if count > 1 else math.nan
+        own, traded = gross[row] - first, (1 + gross[row]) * turnover[row] - first_traded
+        total, total_traded = plus(total, own), plus(total_traded, traded)
+        squares, products = plus(squares, own * own), plus(products, own * traded)
+        squares_traded = plus(squares_traded, traded * traded)
+    mean, mean_traded, weight = total / count, total_traded / count, aversion / (count - 1)
     return (
-        mean - weight / 2 * squares,
-        weight * products - mean_traded,
-        -weight / 2 * squares_traded,
+        first + mean - weight / 2 * (squares - total * mean),
+        weight * (products - total * mean_traded) - first_traded - mean_traded,
+        -weight / 2 * (squares_traded - total_traded * mean_traded),
     )

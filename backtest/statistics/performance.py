@@ -1,44 +1,44 @@
 """Scores of returns, with periods on the last axis. ``per_year`` is the periods in a year."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
-from backtest.arrays import Flags, Floats, lean_kernel
+from backtest.arrays import Floats, lean_kernel
+from backtest.statistics.rows import Values, by_row, only_where, plus, row_of
 
-Values = Any
-"""A number for one series, or an array with one for each row of a block."""
 # Below this a variance is rounding error, and a ratio to it means nothing.
 NO_VARIANCE = 1e-28
-_NO_POSITION = 1e-12
-_VAST = 2.0**300
 
 
-def each_row(formula: Callable[..., Any], *arrays: Values) -> Values:
-    """A formula of single series, applied to one or to each row of a block.
+def mean_and_variance(
+    values: Floats, less: Floats | None = None, *, until_ruin: bool = False
+) -> tuple[Values, Values]:
+    """The mean and the variance with divisor n - 1; NaN where there are too few values.
 
-    If it gives several numbers, they are on the first axis of the result.
+    ``less`` is first taken from the values. ``until_ruin`` leaves out the NaNs at their end.
     """
-    if arrays[0].ndim == 1:
-        return formula(*arrays)
-    return np.array([formula(*row) for row in zip(*arrays, strict=True)]).T
+    other, share = (values, 0.0) if less is None else (less, 1.0)
+    mean, variance = by_row(_moments, 2, values, other.ravel(), share, until_ruin)
+    return mean, variance
 
 
-def only_where(condition: Values, values: Values) -> Values:
-    """``values``, and NaN where the condition fails."""
-    if isinstance(condition, np.ndarray):
-        return np.where(condition, values, np.nan)
-    return values if condition else math.nan
-
-
-def mean_and_variance(values: Floats) -> tuple[Values, Values]:
-    """The mean and the variance with divisor n - 1; NaN where there are too few values."""
-    count = values.shape[-1]
-    mean = np.add.reduce(values, -1) / (count or math.nan)
-    centred = values - (mean if values.ndim == 1 else mean[..., None])
-    return mean, np.vecdot(centred, centred) / (count - 1 if count > 1 else math.nan)
+@lean_kernel
+def _moments(
+    values: Floats, periods: int, less: Floats, share: float, until_ruin: bool, found: Floats
+) -> None:
+    for row in range(found.shape[1]):
+        own, other, count = row_of(values, row, periods), row_of(less, row, periods), periods
+        while until_ruin and count and math.isnan(own[count - 1]):
+            count -= 1
+        # Measured from the first value, the squares lose few digits, and none if nothing varies.
+        first = own[0] - share * other[0] if count else math.nan
+        total = squares = 0.0
+        for period in range(count):
+            value = own[period] - share * other[period] - first
+            total, squares = plus(total, value), plus(squares, value * value)
+        found[0, row] = first + total / count
+        found[1, row] = abs(squares - total * total / count) / (count - 1)
 
 
 def annual_ratio(mean: Values, variance: Values, per_year: float) -> Values:
@@ -61,46 +61,6 @@ def wealth(net: Floats) -> Floats:
         return np.asarray(np.fmax(np.multiply.accumulate(1 + net), 0.0))
 
 
-@lean_kernel
-def compounded(net: Floats, years: float) -> tuple[float, float, float]:
-    """Final wealth, its growth a year, and the deepest drawdown. The last two never overflow.
-
-    Returns are NaN after ruin, where it stops.
-    """
-    if math.isnan(net[0]):
-        return 0.0, math.nan, math.nan
-    final, powers, of_peak, lowest = 1.0, 0, 1.0, 1.0
-    for earned in net:
-        if math.isnan(earned):
-            break
-        final *= 1.0 + earned
-        if final > _VAST:
-            final, powers = final / _VAST, powers + 1
-        of_peak = min(of_peak * (1.0 + earned), 1.0)
-        lowest = min(lowest, of_peak)
-    growth = final ** (1 / years) * _VAST ** (powers / years) - 1
-    return final * _VAST ** float(powers) if final else 0.0, growth, lowest - 1
-
-
 def drawdown(wealth: Floats) -> Floats:
     """The fall from the highest wealth so far. Starting wealth counts as a peak."""
     return np.asarray(wealth / np.maximum(np.maximum.accumulate(wealth), 1.0) - 1)
-
-
-def switches(weights: Floats) -> Flags:
-    """For each period, whether any asset's position has changed among out, long and short."""
-    changed = np.zeros(weights.shape[:-1], bool)
-    rows = weights.reshape(-1, *weights.shape[-2:])
-    _mark_switches(np.ascontiguousarray(rows), changed.reshape(rows.shape[:2]))
-    return changed
-
-
-@lean_kernel
-def _mark_switches(weights: Floats, changed: Flags) -> None:
-    for run in range(len(weights)):
-        for row in range(1, weights.shape[1]):
-            for asset in range(weights.shape[2]):
-                before, now = weights[run, row - 1, asset], weights[run, row, asset]
-                changed[run, row] |= ((before > _NO_POSITION) != (now > _NO_POSITION)) | (
-                    (before < -_NO_POSITION) != (now < -_NO_POSITION)
-                )

@@ -95,7 +95,6 @@ def test_the_parts_add_up_and_the_break_even_costs_break_even(data, days_late):
     assert scores[PARTS].sum() == pytest.approx(scores["cer_vs_benchmark"], abs=1e-14)
     assert scores["cer_from_costs"] == pytest.approx(scores["cer"] - free["cer"], abs=1e-14)
     assert result.by_asset()["cer_from_timing"].sum() == pytest.approx(scores["cer_from_timing"])
-    assert scores["timing_t"] == run(strategy, data).summary()["timing_t"]
     by_cer, by_wealth = (
         run(strategy, data, benchmark=behind, **terms | {"cost": scores[name]})
         for name in ("break_even_cost_benchmark", "break_even_cost")

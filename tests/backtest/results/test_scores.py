@@ -127,7 +127,7 @@ def test_henriksson_merton_is_the_hypergeometric_tail(seed, count, skill):
     called = np.where(random.random(count + 2) < skill / 3, up, random.random(count + 2) < 0.7)
     tail = stats.hypergeom.sf((called & up).sum() - 1, len(up), up.sum(), called.sum())
     expected = [called[up].mean(), 1 - called[~up].mean(), tail]
-    assert henriksson_merton(called, up) == pytest.approx(expected, rel=1e-8, abs=1e-290)
+    assert henriksson_merton(1.0 * called, 1.0 * up) == pytest.approx(expected, 1e-8, 1e-290)
 
 
 def test_newey_west_equals_statsmodels():
@@ -197,3 +197,15 @@ def test_growth_and_drawdown_outlast_a_wealth_too_large_for_a_float():
     assert found["wealth"] == result.wealth.iloc[-1] == np.inf
     assert found["growth"] == pytest.approx(np.expm1(12 * np.log1p(result.returns).mean()))
     assert found["max_drawdown"] == pytest.approx(-0.3)
+
+
+def test_a_year_or_quarter_stands_for_the_part_of_it_that_the_run_covers():
+    data = simulated(120)
+    first, last = data.calendar.period(0).year + 2, data.calendar.period(0).year + 7
+    result = backtest.run(Holds(0.6), data, start=f"{first}-05", end=f"{last}-11")
+    for start, end in ((str(first), str(last)), (f"{first}Q2", f"{last}Q4")):
+        assert result.summary(start=start, end=end).equals(result.summary())
+    assert result.summary(start=str(last), end=str(last))["periods"] == 11
+    for outside in ({"end": f"{last}-12"}, {"end": str(last + 1)}, {"start": f"{first}Q1"}):
+        with pytest.raises(DataError, match="The run covers"):
+            result.summary(**outside)

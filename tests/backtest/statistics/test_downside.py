@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import backtest
-from backtest.statistics.downside import Downside
+from backtest.statistics.downside import Course, expected_shortfall
 from strategies import BuyAndHold
 from tests.support.markets import simulated, typed
 from tests.support.scripted import Holds
@@ -21,7 +21,9 @@ def scores(data, strategy=None):
 def test_a_block_agrees_with_the_definitions(periods, seed):
     random = np.random.default_rng(seed)
     block, bill = random.normal(0.005, 0.04, (3, periods)).round(3), random.random(periods) / 300
-    for net, found in zip(block, np.transpose(Downside.of(block, bill)), strict=True):
+    course = Course.of(block, bill)
+    scored = course.sortino, expected_shortfall(block), course.periods_under_water
+    for net, found in zip(block, np.transpose(scored), strict=True):
         sortino = (net - bill).mean() / np.sqrt((np.minimum(net - bill, 0) ** 2).mean())
         # With each period taken twenty times, 5% is a whole number of them.
         shortfall = np.sort(np.repeat(net, 20))[:periods].mean()
