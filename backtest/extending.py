@@ -160,6 +160,11 @@ from backtest.statistics.moments import POOLED as POOLED
 from backtest.statistics.moments import Moments as Moments
 from backtest.statistics.moments import slide as slide
 from backtest.statistics.p_values import require_draws as require_draws
+from backtest.statistics.search import Search as Search
+from backtest.statistics.search import accept_trial as accept_trial
+from backtest.statistics.search import begin_search as begin_search
+from backtest.statistics.search import divide_by_curvature as divide_by_curvature
+from backtest.statistics.search import step_uphill as step_uphill
 from backtest.statistics.significance import overlap_lags as overlap_lags
 from backtest.statistics.significance import upper_tail as upper_tail
 from backtest.statistics.timing_measures import white_regression as white_regression
