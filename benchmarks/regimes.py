@@ -4,16 +4,27 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
+from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression as Peer
 
 import backtest
 from backtest import Timing
 from benchmarks.harness import alone, market, race
-from signals import PCA, PLS, MarkovRegime, Momentum, Regression, Switch, fit_markov
+from signals import (
+    PCA,
+    PLS,
+    MarkovRegime,
+    MarkovRegression,
+    Momentum,
+    Regression,
+    Switch,
+    fit_markov,
+    real_time,
+)
 from strategies import MeanVariance
 
 MONTHS, REFITS, SERIES, GROUPS = 546, 273, 120, 8
-ORIGINS = range(MONTHS - REFITS, MONTHS)
+ORIGINS = range(MONTHS + 1 - REFITS, MONTHS + 1)
+RETURN_REFITS = 36
 
 
 def sentiment():
@@ -25,25 +36,81 @@ def sentiment():
     return mood + 1.5 * (np.arange(MONTHS) // 45 % 4 == 1)
 
 
-def our_likelihoods(values):
-    return np.array([fit_markov(values[:origin]).log_likelihood for origin in ORIGINS])
-
-
-def statsmodels_likelihoods(values):
+def warm_started(models, parameters):
     """Each fit starts from the one before, and skips the standard errors and the smoother."""
-    found, parameters = [], np.array([0.95, 0.05, *np.quantile(values, [0.25, 0.9]), values.var()])
     with warnings.catch_warnings(action="ignore"):
-        for origin in ORIGINS:
-            model = MarkovRegression(values[:origin], k_regimes=2)
+        for model in models:
             parameters = model.fit(parameters, em_iter=0, return_params=True)
-            found.append(model.loglike(parameters))
-    return np.array(found)
+            yield model.filter(parameters, cov_type="none")
 
 
-def best_of_many_starts(values, random):
+def at_the_optimum(values, predictors=None, **settings):
+    """Our fit, once 49 other starts have found nothing higher."""
+    random = np.random.default_rng(1)
     cuts = [values > cut for cut in np.quantile(values, np.linspace(0.01, 0.99, 25))]
     spells = [np.cumsum(random.random(len(values)) < chance) % 2 for chance in [0.01, 0.1] * 12]
-    return fit_markov(values, starts=cuts + spells).log_likelihood
+    ours = fit_markov(values, predictors, **settings)
+    best = fit_markov(values, predictors, starts=cuts + spells, **settings)
+    assert ours.log_likelihood > best.log_likelihood - 1e-6
+    return ours
+
+
+def same_optimum(fits, peers):
+    """Where the peer found our optimum. Elsewhere its one start led it to a lower one."""
+    gaps = np.array([fit.log_likelihood - peer.llf for fit, peer in zip(fits, peers, strict=True)])
+    assert gaps.min() > -1e-6 and (gaps < 1e-4).any()
+    return gaps < 1e-4
+
+
+def regime_race(data):
+    values = data.predictors["sentiment"].to_numpy()
+    opening = [0.95, 0.05, *np.quantile(values, [0.25, 0.9]), values.var()]
+
+    def agree(labels, peers):
+        fits = [at_the_optimum(values[:origin]) for origin in ORIGINS]
+        labels, same = labels.dropna().to_numpy(), same_optimum(fits, peers)
+        theirs = [peer.filtered_marginal_probabilities[-1, 1] >= 0.5 for peer in peers]
+        np.testing.assert_array_equal(labels, [fit.filtered[-1, 1] >= 0.5 for fit in fits])
+        np.testing.assert_array_equal(labels[same], np.array(theirs)[same])
+
+    return race(
+        f"MarkovRegime, {REFITS} refits",
+        lambda: real_time(MarkovRegime("sentiment", min_periods=ORIGINS[0]), data),
+        "statsmodels, warm-started",
+        lambda: list(warm_started((Peer(values[:origin], 2) for origin in ORIGINS), opening)),
+        target=200,
+        agree=agree,
+    )
+
+
+def regression_race():
+    """On real returns. The peer has them in percent, where its optimiser does best."""
+    data = backtest.datasets.sample()
+    y, x = 100 * (data.returns - data.risk_free).to_numpy(), 100 * data.predictors["tbl"].to_numpy()
+    origins = range(len(y) + 1 - RETURN_REFITS, len(y) + 1)
+    pairs = [(y[1:origin], x[: origin - 1]) for origin in origins]
+    strategy = Timing(MarkovRegression("tbl"), MeanVariance())
+
+    def ours():
+        result = backtest.run(strategy, data, start=data.calendar.period(origins[0]))
+        return np.array([*result.forecasts, result.next.forecast])
+
+    def peer():
+        models = (Peer(target, 2, exog=lagged, switching_variance=True) for target, lagged in pairs)
+        return list(warm_started(models, [0.98, 0.1, 1, -1, 0, 0, 15, 100]))
+
+    def agree(forecasts, peers):
+        same = same_optimum([at_the_optimum(*two, switching_variance=True) for two in pairs], peers)
+        theirs = [
+            (fit.regime_transition[..., 0] @ fit.filtered_marginal_probabilities[-1])
+            @ (fit.params[2:4] + fit.params[4:6] * x[origin - 1])
+            for fit, origin in zip(peers, origins, strict=True)
+        ]
+        # The tolerance is that of the peer's optimiser.
+        np.testing.assert_allclose(100 * forecasts[same], np.array(theirs)[same], atol=2e-3)
+
+    workload = f"MarkovRegression, {RETURN_REFITS} refits on 90 years"
+    return race(workload, ours, "statsmodels, warm-started", peer, target=100, agree=agree)
 
 
 def shift():
@@ -56,24 +123,11 @@ def shift():
 
 
 def rows():
-    values, random = sentiment(), np.random.default_rng(1)
-    best = np.array([best_of_many_starts(values[:origin], random) for origin in ORIGINS])
-
-    def at_the_optimum(ours, peer):
-        np.testing.assert_allclose(ours, best, atol=1e-6, rtol=0)
-        assert (ours >= peer - 1e-6).all() and np.isclose(ours, peer, atol=1e-3, rtol=0).any()
-
-    yield race(
-        f"Recursive Markov fit, {REFITS} refits",
-        lambda: our_likelihoods(values),
-        "statsmodels, warm-started",
-        lambda: statsmodels_likelihoods(values),
-        target=30,
-        agree=at_the_optimum,
-    )
     data = market(MONTHS, predictors=SERIES)
-    data = data.join(pd.Series(values, data.calendar.index, name="sentiment"), lags=0)
-    start = data.calendar.period(ORIGINS[0])
+    data = data.join(pd.Series(sentiment(), data.calendar.index, name="sentiment"), lags=0)
+    yield regime_race(data)
+    yield regression_race()
+    start = data.calendar.period(MONTHS - REFITS)
     yield alone(
         f"Sentiment backtest, {SERIES} series",
         lambda: backtest.run(shift(), data, start=start).summary(),

@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from backtest import DataError
-from backtest.extending import Floats, require
-from signals.regimes.hamilton import Chain, maximise, run_filter
+from backtest.extending import Floats, Search, require
+from signals.regimes.climb import maximise
+from signals.regimes.hamilton import Chain, run_filter
+from signals.regimes.surface import Surface
 
 FEWEST_VALUES = 4
 _SHARES = np.array([0.03, 0.15, 0.35, 0.5, 0.65, 0.85, 0.97])
 _SPELL = 12
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,29 +74,29 @@ def fit_markov(
     >>> np.round(fit.means, 3).tolist()
     [0.009, 0.024]
     """
-    target, design = _checked(values, predictors)
-    known = ~np.isnan(target)
-    centres, scales = _moments(np.vstack([target, design[1:]])[:, known])
-    if scales[0] == 0:
+    table = _checked(values, predictors)
+    centres, scales = _standardise(table)
+    if scales[-1] == np.inf:
         raise DataError("The values do not vary, so they have no high and low states.")
-    centre, scale = centres[0], scales[0]
-    centres[0], scales[0] = 0.0, 1.0
-    factors = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
-    standard = (design - centres[:, None]) * factors[:, None]
-    chain = Chain.of((target - centre) / scale, standard, switching_variance=switching_variance)
-    guesses = _splits(chain) if starts is None else _checked_starts(starts, len(target))
-    best = np.empty(2 * len(design) + 4)
-    likelihood = maximise(chain, guesses, float(least_size), best) - known.sum() * math.log(scale)
+    chain, count, scale = Chain.of(table[-1], table[:-1]), table[0].sum(), scales[-1]
+    surface = Surface.of(len(chain.design), switching_variance=switching_variance)
+    if starts is None:
+        guesses = _splits(chain, switching_variance)
+    else:
+        guesses = _checked_starts(starts, len(chain.target))
+    best = surface.model
+    search, optima = Search.empty(len(best)), np.empty((len(guesses), len(best) + 1))
+    likelihood = maximise(chain, surface, search, guesses, optima, float(least_size))
     if likelihood == -math.inf:
-        raise DataError(f"No fit gives each state {least_size:g} of the {known.sum()} values.")
-    order = slice(None, None, 1 if best[0] <= best[len(design)] else -1)
-    coefficients = best[:-4].reshape(2, -1) * factors * scale
-    coefficients[:, 0] += centre - coefficients @ centres
+        raise DataError(f"No fit gives each state {least_size:g} of the {count:.0f} values.")
+    order = slice(None, None, 1 if best[0] <= best[len(chain.design)] else -1)
+    coefficients = best[:-4].reshape(2, -1) * (scale / scales[:-1])
+    coefficients[:, 0] += centres[-1] - coefficients @ centres[:-1]
     return MarkovFit(
-        float(likelihood),
+        float(likelihood - count * math.log(scale)),
         coefficients[order],
-        np.exp(best[-4:-2][order]) * scale**2,
-        1 / (1 + np.exp(best[-2:][order])),
+        best[-4:-2][order] * scale**2,
+        1 - best[-2:][order],
         chain.filtered[order].T,
         chain.smoothed[order].T,
     )
@@ -116,15 +119,15 @@ def filter_markov(
     >>> fit.filtered[:, 1].round(2).tolist()
     [0.0, 0.0, 1.0, 1.0]
     """
-    target, design = _checked(values, None, fewest=1)
+    table = _checked(values, None, fewest=1)
     stated = [np.asarray(one, dtype=float) for one in (means, variances, staying)]
     require(all(one.shape in ((), (2,)) for one in stated), "Give one number for each of 2 states.")
     levels, spreads, stays = (np.broadcast_to(one, 2).copy() for one in stated)
     require(np.isfinite(levels + spreads).all(), "Means and variances must be finite.")
     require((spreads > 0).all(), "Variances must be positive.")
     require(((stays > 0) & (stays < 1)).all(), "staying lies strictly between 0 and 1.")
-    chain = Chain.of(target, design, switching_variance=True)
-    likelihood = run_filter(chain, np.concatenate([levels, np.log([*spreads, *(1 / stays - 1)])]))
+    chain = Chain.of(table[-1], table[:-1])
+    likelihood = run_filter(chain, np.concatenate([levels, spreads, 1 - stays]))
     return MarkovFit(
         likelihood, levels[:, None], spreads, stays, chain.filtered.T, chain.smoothed.T
     )
@@ -132,32 +135,37 @@ def filter_markov(
 
 def varies(values: Floats) -> bool:
     """Whether values without gaps differ by more than rounding."""
-    return bool(_moments(values[None])[1][0] > 0)
+    return bool(values.std() > _ROUNDING * abs(values.mean()))
 
 
-def _moments(rows: Floats) -> tuple[Floats, Floats]:
-    centres, scales = rows.mean(axis=1), rows.std(axis=1)
-    return centres, np.where(scales > 1e-13 * np.abs(centres), scales, 0.0)
+def _standardise(table: Floats) -> tuple[Floats, Floats]:
+    """Do so in place, and return the centres and scales. A constant predictor's scale is inf."""
+    totals = table.sum(axis=1)
+    centres = totals / totals[0]
+    centres[0] = 0.0
+    table -= centres[:, None] * table[0]
+    scales = np.sqrt(np.einsum("ij,ij->i", table, table) / totals[0])
+    scales[scales <= _ROUNDING * np.abs(centres)] = np.inf
+    table /= scales[:, None]
+    return centres, scales
 
 
 def _checked(
     values: ArrayLike, predictors: ArrayLike | None, fewest: int = FEWEST_VALUES
-) -> tuple[Floats, Floats]:
-    """The target, NaN in each incomplete row, and a design of finite numbers led by a constant."""
-    target = np.array(values, dtype=float)
+) -> Floats:
+    """A row for the constant, each predictor and the target. An incomplete period is all zero."""
+    target = np.asarray(values, dtype=float)
     if target.ndim != 1:
         raise DataError(f"A Markov model takes one series, not an array of shape {target.shape}.")
-    design = np.ones((1, len(target)))
-    if predictors is not None:
-        given = np.asarray(predictors, dtype=float)
-        if given.ndim not in (1, 2) or len(given) != len(target):
-            raise DataError(f"The predictors need a row for each of the {len(target)} values.")
-        design = np.vstack([design, given.T])
-    missing = ~np.isfinite(target + design.sum(axis=0))
-    if len(target) - missing.sum() < fewest:
+    given = np.empty((len(target), 0)) if predictors is None else np.asarray(predictors, float)
+    if given.ndim not in (1, 2) or len(given) != len(target):
+        raise DataError(f"The predictors need a row for each of the {len(target)} values.")
+    table = np.empty((2 + math.prod(given.shape[1:]), len(target)))
+    table[0], table[1:-1], table[-1] = 1.0, given.T, target
+    known = np.isfinite(table).all(axis=0)
+    if np.count_nonzero(known) < fewest:
         raise DataError(f"A Markov model needs at least {fewest} values that are not missing.")
-    target[missing], design[:, missing] = np.nan, 0.0
-    return target, np.ascontiguousarray(design)
+    return np.where(known, table, 0.0)
 
 
 def _checked_starts(starts: ArrayLike, length: int) -> Floats:
@@ -169,17 +177,17 @@ def _checked_starts(starts: ArrayLike, length: int) -> Floats:
     return guesses
 
 
-def _splits(chain: Chain) -> Floats:
+def _splits(chain: Chain, switching_variance: bool) -> Floats:
     """Guesses of the states: by level, by spells of high values, and by whatever else switches."""
-    level = np.nan_to_num(chain.target)
+    level = chain.target
     tests = [(level, _SHARES), (_spells(level), _SHARES[1::2])]
-    if chain.switching_variance:
+    if switching_variance:
         tests += [(_spells(level**2), _SHARES[3:6]), (level**2, _SHARES[5:6])]
     tests += [(_spells(level * row), _SHARES[1::2]) for row in chain.design[1:]]
-    cuts = [
-        score > np.sort(score)[(shares * len(score)).astype(int), None] for score, shares in tests
-    ]
-    return np.concatenate(cuts).astype(float)
+    scores, shares = zip(*tests, strict=True)
+    rows = np.repeat(np.arange(len(tests)), [len(some) for some in shares])
+    table, ranks = np.array(scores), (np.concatenate(shares) * len(level)).astype(int)
+    return (table[rows] > np.sort(table)[rows, ranks, None]).astype(float)
 
 
 def _spells(values: Floats) -> Floats:

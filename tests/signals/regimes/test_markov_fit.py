@@ -63,6 +63,52 @@ def test_the_best_of_two_optima_is_found():
     assert fit_markov(values).log_likelihood == pytest.approx(better.log_likelihood)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_flat_likelihood_is_climbed_to_its_top(seed):
+    values, x = np.random.default_rng(seed).normal(size=(2, 300))
+    fit = fit_markov(values, x, switching_variance=True, least_size=10)
+    model = MarkovRegression(values, 2, exog=x, switching_variance=True)
+    parameters = as_statsmodels(fit, True)
+    assert fit.log_likelihood == pytest.approx(model.loglike(parameters), rel=1e-11)
+    # The chances and the variances may be at their limits, but the coefficients have none.
+    np.testing.assert_allclose(model.score(parameters)[2:6], 0, atol=1e-4)
+
+
+def test_states_that_never_last_are_fitted():
+    values = np.arange(100) % 2 + np.random.default_rng(0).normal(0, 0.1, 100)
+    fit = fit_markov(values)
+    np.testing.assert_allclose(fit.staying, 0, atol=1e-8)
+    np.testing.assert_allclose(fit.means, [values[::2].mean(), values[1::2].mean()], atol=1e-7)
+
+
+def test_one_variance_stays_within_a_hundred_times_the_other():
+    _, high = switching()
+    values = np.random.default_rng(0).normal(0, np.where(high, 1, 0.01))
+    variances = fit_markov(values, switching_variance=True).variances
+    assert variances.max() / variances.min() == pytest.approx(100, rel=1e-5)
+
+
+def test_predictors_that_repeat_or_do_not_vary_change_nothing():
+    values, high = switching()
+    x = np.random.default_rng(1).normal(size=len(values))
+    values = values + high * x
+    plain, padded = fit_markov(values, x), fit_markov(values, np.c_[x, 2 * x, np.full(240, 0.1)])
+    np.testing.assert_allclose(padded.smoothed, plain.smoothed, atol=1e-6)
+    np.testing.assert_allclose(
+        padded.coefficients @ [1, 1, 2, 0.1], plain.coefficients.sum(axis=1), atol=1e-6
+    )
+
+
+def test_a_long_series_does_not_underflow():
+    values = np.random.default_rng(0).normal(0, 3, 5_000)
+    fit = filter_markov(values, means=[-1, 1], variances=[0.5, 2], staying=[0.999, 0.99])
+    theirs = MarkovRegression(values, 2, switching_variance=True).smooth(
+        as_statsmodels(fit, True), cov_type="none"
+    )
+    assert fit.log_likelihood == pytest.approx(theirs.llf, rel=1e-12)
+    np.testing.assert_allclose(fit.smoothed, theirs.smoothed_marginal_probabilities, atol=1e-9)
+
+
 @given(seed=st.integers(0, 2**16), scale=st.sampled_from([1e-6, -1.0, 1e4]))
 def test_units_do_not_matter(seed, scale):
     values, _ = switching(seed=seed)
