@@ -1,12 +1,10 @@
-"""GARCH(1,1), fitted by ``arch`` on the past only."""
+"""GARCH(1,1), fitted on the past only."""
 
 from __future__ import annotations
 
 import functools
-import warnings
 from dataclasses import KW_ONLY
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,28 +20,9 @@ from backtest.extending import (
     require_count,
 )
 from strategies.schedule import is_due
+from strategies.variances.garch_fit import Model, fit_garch
 
 _FITS_REMEMBERED = 2048
-
-
-class Model(NamedTuple):
-    """A fit, in the units of the returns. ``variance`` is that of the sample's last period."""
-
-    mean: float
-    omega: float
-    alpha: float
-    gamma: float
-    beta: float
-    variance: float
-    fallback: str = ""
-
-    def variances(self, excess: Floats) -> list[float]:
-        """The variance that follows each return, from the sample's last return on."""
-        path = [self.variance]
-        for shock in (excess - self.mean).tolist():
-            response = self.alpha + self.gamma * (shock < 0)
-            path.append(self.omega + response * shock * shock + self.beta * path[-1])
-        return path[1:]
 
 
 @frozen
@@ -125,34 +104,5 @@ class GARCHVariance(PathVariance):
 
 @functools.lru_cache(_FITS_REMEMBERED)
 def _estimate(sample: bytes, asymmetric: bool) -> tuple[Model, Floats]:
-    """The model and its standardised residuals; a constant variance if the fit fails.
-
-    It is remembered by the sample's own values, so that later runs on those returns are quick.
-    """
-    from arch import arch_model
-
-    returns = np.frombuffer(sample)
-    centre, spread = float(returns.mean()), float(returns.std())
-
-    def constant(why: str) -> tuple[Model, Floats]:
-        fallback = f"{why}, so the sample variance is used"
-        return Model(centre, spread**2, 0.0, 0.0, 0.0, spread**2, fallback), returns - centre
-
-    if spread < 1e-12:
-        return constant("GARCH cannot be fitted to returns that do not vary")
-    model = arch_model(returns / spread, o=int(asymmetric), rescale=False)
-    # arch changes the process's warning filters, and its optimiser may overflow on the way.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        fit = model.fit(disp="off", show_warning=False)
-    if fit.convergence_flag != 0:
-        return constant("the GARCH fit did not converge")
-    found = fit.params
-    alpha = max(found["alpha[1]"], 0.0)
-    return Model(
-        spread * found["mu"],
-        spread**2 * found["omega"],
-        alpha,
-        max(found.get("gamma[1]", 0.0), -alpha),
-        found["beta[1]"],
-        (spread * np.asarray(fit.conditional_volatility)[-1]) ** 2,
-    ), np.asarray(fit.std_resid)
+    """Remembered by the sample's own values, so that later runs on those returns are quick."""
+    return fit_garch(np.frombuffer(sample), asymmetric)

@@ -7,6 +7,7 @@ from backtest import Dataset, SettingsError, Timing
 from backtest.engine.decisions import Engine
 from signals import HistoricalMean
 from strategies import MeanVariance, MinimumVariance
+from strategies.variances import garch_fit
 from strategies.variances.ewma import EWMAVariance
 from strategies.variances.garch import GARCHVariance
 from tests.support.markets import simulated, typed
@@ -44,10 +45,20 @@ def test_garch_equals_the_forecasts_of_arch_from_the_last_december(market, asymm
     excess = market.returns - market.risk_free
     scale = excess.loc[:"1939-12"].std(ddof=0)
     model = arch_model(excess.to_numpy() / scale, o=int(asymmetric))
-    fit = model.fit(last_obs=156, disp="off")
+    fit = model.fit(last_obs=156, disp="off", tol=1e-12)
     expected = fit.forecast(start=155).variance.to_numpy()[:, 0] * scale**2
     found = variances(GARCHVariance(asymmetric=asymmetric), market, 156)
     np.testing.assert_allclose(found, expected, rtol=1e-4)
+
+
+def test_garch_reaches_an_optimum_at_a_limit():
+    returns = backtest.datasets.sample().between("1960-01", "1979-12").returns.to_numpy()
+    scale = returns.std()
+    fit = arch_model(returns / scale, o=1).fit(disp="off", tol=1e-12)
+    model, residuals = garch_fit.fit_garch(returns, asymmetric=True)
+    assert fit.params["alpha[1]"] < 1e-8
+    assert model.on_rise < 1e-8
+    np.testing.assert_allclose(residuals, fit.std_resid, atol=1e-5)
 
 
 def test_garch_forgets_what_is_outside_its_window(market):
@@ -89,13 +100,12 @@ def test_names_a_bad_setting():
     ],
 )
 def test_the_result_lists_the_months_of_a_garch_fit_that_failed(using, monkeypatch):
-    model = type(arch_model(np.ones(2)))
-    fit = model.fit
+    climb = garch_fit._climb
 
-    def cut_short(self, **settings):
-        return fit(self, **settings, options={"maxiter": 1 if len(self.y) == 72 else 100})
+    def cut_short(returns, *others):
+        return climb(returns, *others[:-1], 1 if len(returns) == 72 else others[-1])
 
-    monkeypatch.setattr(model, "fit", cut_short)
+    monkeypatch.setattr(garch_fit, "_climb", cut_short)
     line_up = {"garch": using(GARCHVariance()), "rolling": using(backtest.RollingVariance())}
     compared = backtest.compare(line_up, simulated(90, seed=72))
     listed = compared["garch"].fallbacks
