@@ -40,10 +40,12 @@ class Kernel:
     def __init__(self, function: Any, lean: bool) -> None:
         update_wrapper(self, function)
         self._function, self._lean = function, lean
-        self._options = {"error_model": "numpy", "forceinline": lean, "_nrt": not lean}
+        # Each wrapper, and each place where a body is inlined, is more code to optimise.
+        self._options = {"error_model": "numpy", "_nrt": not lean, "no_cfunc_wrapper": True}
         self._versions = 0
         self._files: _Files | None = None
-        overload(self, jit_options=self._options, strict=False)(self._as_callee)
+        as_callee = self._options | {"forceinline": lean}
+        overload(self, jit_options=as_callee, strict=False)(self._as_callee)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         compiled = self._compiled
