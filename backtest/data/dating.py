@@ -12,6 +12,7 @@ from backtest.data.zones import local_days
 from backtest.errors import DataError
 
 Months = NDArray[np.int64]
+_MONTHLY = pd.PeriodDtype("M")
 
 
 def period_ends(index: pd.Index[Any], name: str) -> tuple[Months, int]:
@@ -50,17 +51,18 @@ def _read(index: pd.Index[Any], name: str) -> tuple[Months, int, bool]:
     """Each label's month, the months in a period, and whether those months open their periods."""
     index = _dates(index, name)
     if isinstance(index, pd.PeriodIndex):
-        dated = np.asarray(index.asfreq("M", "END").astype("int64"))
-        span = int(dated[0] - index[0].asfreq("M", "start").ordinal) + 1
+        monthly = index.dtype == _MONTHLY
+        dated = np.asarray((index if monthly else index.asfreq("M", "END")).view("int64"))
+        span = 1 if monthly else int(dated[0] - index[0].asfreq("M", "start").ordinal) + 1
         if span > 1:
             return dated, span, False
-        closing = False
     else:
-        dated = _month_numbers(index)
-        closing = bool((index.days_in_month - index.day < 7).all())
-    months = _spacing(dated)
+        dated = index.to_numpy().astype("M8[M]").astype(np.int64)
+    if (months := _spacing(dated)) == 1:
+        return dated, 1, False
+    closing = isinstance(index, pd.DatetimeIndex) and (index.days_in_month - index.day < 7).all()
     # March, June, September and December close a period. Any other month may be its first.
-    return dated, months, months > 1 and not closing and bool(dated[0] % 3 != 2)
+    return dated, months, not closing and bool(dated[0] % 3 != 2)
 
 
 def _dates(index: pd.Index[Any], name: str) -> pd.PeriodIndex | pd.DatetimeIndex:
@@ -87,10 +89,6 @@ def last_days(periods: pd.PeriodIndex) -> pd.DatetimeIndex:
     """In seconds: the nanoseconds of ``to_timestamp`` in pandas 2 span only 1678 to 2261."""
     days = np.asarray(periods.asfreq("D", "END").astype("int64"), "M8[D]")
     return pd.DatetimeIndex(days.astype("M8[s]"))
-
-
-def _month_numbers(index: pd.DatetimeIndex) -> Months:
-    return (np.asarray(index.year, np.int64) - 1970) * 12 + np.asarray(index.month, np.int64) - 1
 
 
 def _spacing(dated: Months) -> int:

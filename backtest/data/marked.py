@@ -25,6 +25,11 @@ def marked(frame: pd.DataFrame, carried: Mapping[Any, Carried]) -> pd.DataFrame:
     return table
 
 
+def unmarked(frame: pd.DataFrame) -> pd.DataFrame:
+    """For returns, which have no marks to keep. pandas is several times quicker without them."""
+    return pd.DataFrame(frame.to_numpy(), frame.index, frame.columns, copy=False)
+
+
 def _constructor(kind: type, source: Any) -> Callable[..., Any]:
     def construct(*arguments: Any, **settings: Any) -> Any:
         table = kind(*arguments, **settings)

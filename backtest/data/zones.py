@@ -20,9 +20,9 @@ _IN_PANDAS = (
 def local_days(stamps: pd.DatetimeIndex, name: str, remedy: str = _IN_PANDAS) -> pd.DatetimeIndex:
     """The day that each stamp stands for. Refused if UTC leaves the month in doubt."""
     clock = stamps if stamps.tz is None else stamps.tz_localize(None)
+    if not (clock.to_numpy().view(np.int64) % (_DAY // pd.Timedelta(1, clock.unit))).any():
+        return clock
     days = clock.normalize()
-    if clock.equals(days):
-        return days
     times = clock - days
     late = (times >= _EARLIEST_MIDNIGHT) & (times % _ZONE_STEP == pd.Timedelta(0))
     # London's winter midnights are UTC's own, and a live quote may end the table.

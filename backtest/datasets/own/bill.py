@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
+from backtest.data.marked import unmarked
 from backtest.data.values import HIGHEST_MONTHLY_RATE, Units
 from backtest.datasets.own import roles
 from backtest.datasets.own.days import into_months
@@ -100,7 +101,7 @@ class Bill:
     def _column(cls, name: str, file: File) -> Bill:
         if name in file.flaws:
             raise DataError(file.flaws[name])
-        return cls(file.known.frame[name], name, file, name in file.decimals)
+        return cls(unmarked(file.known.frame)[name], name, file, name in file.decimals)
 
     @property
     def ticker(self) -> str | None:

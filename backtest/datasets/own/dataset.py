@@ -7,10 +7,12 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
+from backtest.data.marked import unmarked
 from backtest.data.predictors import Lags
 from backtest.data.values import Units
 from backtest.datasets.own import roles
@@ -119,7 +121,7 @@ def read_dataset(
     check_timing(timing, files)
     main = files[0]
     place = table.place if table else main.known.source
-    frame = main.known.frame.copy()
+    frame = unmarked(main.known.frame)
     if is_daily(frame.index) and not daily:
         raise DataError(
             f"{place} has several rows a month. Declare daily data with daily=True (--daily)."
@@ -142,17 +144,18 @@ def read_dataset(
         check_falls(frame[columns[0]], place)
     undecided = [name for name in columns if name not in main.decimals and kind != "prices"]
     percent = in_percent(frame[undecided], units, months_of(frame))
-    frame[percent] /= 100
+    frame = frame / np.where(frame.columns.isin(percent), 100, 1) if percent else frame
     if units is None and roles.says_percent(bill.name) and any(map(roles.says_percent, undecided)):
         # Under like headers, the bill is as the returns turned out to be.
         bill_units = bill_units or ("percent" if percent else "decimal")
     rate = bill.rate(yearly_bill, bill_units, units, months_of(frame))
     reckoning = rate, kind, units, main.last_day, (start, end)
-    earned = earnings(frame[list(assets)].copy(), *reckoning)
-    seen = {name: earnings(frame[[column]].copy(), *reckoning) for column, name in watched.items()}
+    earned = earnings(frame[list(assets)], *reckoning)
+    seen = {name: earnings(frame[[column]], *reckoning) for column, name in watched.items()}
 
-    own_rows = frame if is_daily(frame.index) else frame.reindex(earned.periods)
-    tables = [own_rows.drop(columns=columns), *(file.known.frame for file in files[1:])]
+    own_rows = main.known.frame.drop(columns=columns)
+    own_rows = own_rows if is_daily(frame.index) else own_rows.reindex(earned.periods)
+    tables = [own_rows, *(file.known.frame for file in files[1:])]
     rest = [
         replace(
             file, known=replace(file.known, frame=one.drop(columns=[bill.name] * bill.is_in(file)))

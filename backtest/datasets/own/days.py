@@ -25,10 +25,11 @@ def into_months(
     """Whole months, and the gaps in these columns of ``prices`` and ``returns``."""
     index = pd.DatetimeIndex(days.index)
     gaps = list(_stale_closes(days[list(prices)], index))
-    for name in (*prices, *returns):
-        dates = index[~np.isnan(days[name].to_numpy())]
-        gaps += _closures(name, dates, priced=name in prices)
-        if name in returns:
+    names = [*prices, *returns]
+    for column, known in enumerate(days[names].notna().to_numpy().T):
+        name, dates = names[column], index if known.all() else index[known]
+        gaps += _closures(name, dates, priced=column < len(prices))
+        if column >= len(prices):
             gaps += _missing_days(days[name].loc[dates[0] : dates[-1]], units)
     return by_month(days, returns), gaps
 
@@ -36,12 +37,13 @@ def into_months(
 def _closures(name: str, dates: pd.DatetimeIndex, *, priced: bool) -> Iterator[Gap]:
     if len(dates) < 2:
         raise DataError(f"{name!r} has too few values.")
-    if is_weekly(dates):
+    steps = np.diff(dates.to_numpy())
+    if 2 * np.count_nonzero(steps > np.timedelta64(1, "D")) >= len(steps) and is_weekly(dates):
         raise DataError(
             f"{name!r} does not have a value for each trading day, and weeks do not add up "
             "to months. Use daily or monthly data."
         )
-    for row in np.flatnonzero(np.diff(dates.to_numpy()) > _LONGEST_CLOSURE).tolist():
+    for row in np.flatnonzero(steps > _LONGEST_CLOSURE).tolist():
         last, resumed = dates[row], dates[row + 1]
         why = f"{name!r} has no value between {last.date()} and {resumed.date()}."
         yield Gap(last + pd.offsets.BDay() if priced else last, resumed, why)
@@ -52,10 +54,9 @@ def _stale_closes(prices: pd.DataFrame, index: pd.DatetimeIndex) -> Iterator[Gap
     months = index.to_period("M")
     closes = np.flatnonzero(np.append(months[1:] != months[:-1], True))
     weekdays = np.cumsum(index.day_of_week < 5)
-    rows = np.arange(len(index), dtype=np.int32)[:, None]
-    latest = np.maximum.accumulate(np.where(prices.notna(), rows, -1))[closes]
-    in_month = latest > np.append(-1, closes[:-1])[:, None]
-    stale = in_month & (weekdays[closes][:, None] - weekdays[latest] > _STALEST_CLOSE)
+    rows = np.where(prices.notna(), np.arange(len(index), dtype=np.int32)[:, None], np.int32(-1))
+    latest = np.maximum.reduceat(rows, np.append(0, closes[:-1] + 1))
+    stale = (latest >= 0) & (weekdays[closes][:, None] - weekdays[latest] > _STALEST_CLOSE)
     for month, column in np.argwhere(stale):
         close, since = index[closes[month]], index[latest[month, column] + 1]
         why = (
@@ -69,8 +70,8 @@ def pauses_in(prices: pd.DataFrame) -> Iterator[Pause]:
     """Stretches without a price that are too long to close a month, wherever they fall."""
     days = pd.DatetimeIndex(prices.index)
     weekdays = np.flatnonzero(days.day_of_week < 5)
-    for name, column in prices.items():
-        priced = np.flatnonzero(column.notna().to_numpy()[weekdays])
+    for name, known in zip(prices, prices.notna().to_numpy().T, strict=True):
+        priced = np.flatnonzero(known[weekdays])
         missing = np.diff(priced) - 1
         for at in np.flatnonzero(missing > _STALEST_CLOSE):
             first, last = days[weekdays[[priced[at] + 1, priced[at + 1] - 1]]].to_period("D")

@@ -42,17 +42,17 @@ def earnings(
     last_day: pd.Timestamp | None,
     span: tuple[Date | None, Date | None],
 ) -> Earnings:
-    """``frame`` has a column for each asset, and is written into."""
+    """``frame`` has a column for each asset."""
     assets = list(map(str, frame))
     gaps = list(bad_prices(frame)) if kind == "prices" else []
     if kind == "log":
         # The cap keeps prices given by mistake finite, for the Dataset to refuse.
-        frame[assets] = np.expm1(frame[assets].clip(upper=99))
+        frame = frame.clip(upper=99).apply(np.expm1)
     daily = is_daily(frame.index)
     if daily:
         same_days = isinstance(bill.values, pd.Series) and bill.values.index.equals(frame.index)
         if kind == "excess" and same_days and bill.form == "return":
-            frame[assets] = frame[assets].add(bill.values, axis=0)
+            frame = frame.add(bill.values, axis=0)
             kind = "returns"
         frame = by_day = to_their_last_close(frame, kind)
         prices, compounded = (assets, []) if kind == "prices" else ([], assets)
@@ -65,14 +65,14 @@ def earnings(
         raise DataError("The data do not cover one whole month.")
     frame = without_gaps(frame)
     rate, hidden = earned(bill, frame)
-    returns = frame[assets]
+    returns = frame
     if kind == "prices":
         returns = returns / returns.shift() - 1
     elif kind == "excess":
         # A month's compounded daily excess returns compound with the bill too.
         returns = (1 + returns).mul(1 + rate, axis=0) - 1 if daily else returns.add(rate, axis=0)
 
-    own = frame.index[(frame[assets] if kind == "excess" else returns).notna().any(axis=1)]
+    own = frame.index[(frame if kind == "excess" else returns).notna().any(axis=1)]
     if own.empty:
         raise DataError(next((gap.why for gap in gaps), f"{assets[0]!r} has no returns."))
     covered = rate.dropna().index

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import place_rows
@@ -28,7 +29,9 @@ def in_percent(returns: pd.DataFrame, units: Units | None, months: float) -> lis
     names = list(map(str, returns))
     if units is None:
         marked = list(filter(says_percent, names))
-        return marked if (returns[marked].abs().median() > 0.25 * months**0.5).any() else []
+        return (
+            marked if marked and (returns[marked].abs().median() > 0.25 * months**0.5).any() else []
+        )
     if units == "decimal" or not names:
         return []
     refuse_decimals(returns, months)
@@ -51,9 +54,13 @@ def check_falls(returns: pd.Series[float], place: str) -> None:
 
 def check_not_gross(values: pd.DataFrame) -> None:
     """One plus the return would pass for a price that never strays from 1."""
-    for name, column in values.items():
-        own = column.dropna()
-        near_one = len(own) >= ENOUGH_TO_JUDGE and own.min() > 0 and abs(own.median() - 1) < 0.05
+    for name, column in zip(values, values.to_numpy().T, strict=True):
+        own = column[~np.isnan(column)]
+        positive = len(own) >= ENOUGH_TO_JUDGE and 0 < own.min() < 1.05
         # A price is close to the one before it. A return is not.
-        if near_one and own.diff().var() > own.var():
+        if (
+            positive
+            and abs(np.median(own) - 1) < 0.05
+            and np.diff(own).var(ddof=1) > own.var(ddof=1)
+        ):
             raise DataError(f"{name!r} looks like one plus the return. Subtract 1 from it.")

@@ -32,9 +32,9 @@ def missing_returns(returns: pd.DataFrame, bill: pd.Series[float]) -> Iterator[G
 
     So is the last period alone, which shows a ragged file more often than a closure.
     """
-    known = returns.notna()
-    goes_on = known[::-1].cummax()[::-1] | known.iloc[-2:].any()
-    absent = np.column_stack([~known & known.cummax() & goes_on, bill.isna()])
+    known, so_far = returns.notna().to_numpy(), np.logical_or.accumulate
+    goes_on = so_far(known[::-1])[::-1] | known[-2:].any(axis=0)
+    absent = np.column_stack([~known & so_far(known) & goes_on, bill.isna()])
     edges = np.diff(absent.T.astype(int), prepend=0, append=0)
     for (column, first), (_, stop) in zip(*(np.argwhere(edges == e) for e in (1, -1)), strict=True):
         date = returns.index[first]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 
+import numpy as np
+
 from backtest.data.predictors import Lags, Predictors, numbered
 from backtest.datasets.own.files import File, column_in, listed
 from backtest.datasets.reading.periods import by_month, is_daily
@@ -32,7 +34,8 @@ def predictors_of(
 
 def _named_apart(file: Predictors, taken: set[str]) -> Predictors:
     """An earlier file keeps a name that two share, and a later one's is numbered: cpi_2."""
-    frame = file.frame.dropna(axis=1, how="all")
+    empty = file.frame.columns[np.isnan(file.frame.to_numpy(float)).all(axis=0)]
+    frame = file.frame.drop(columns=empty) if len(empty) else file.frame
     ours, renamed = numbered(list(map(str, frame)), taken)
     # The frame carries the publisher's marks.
     return Predictors(frame.rename(columns=ours), source=file.source + renamed)

@@ -19,4 +19,4 @@ def anomalies(source: FilePath = "anomalies", *, table: str = "gross") -> pd.Dat
     path = path_of(source)
     only_table = table == "gross" and len(open_sheets(path)) == 1
     found = next(tables_in(path, sheet=None if only_table else _SHEETS.get(table, table)))
-    return found.as_decimals(found.frame)
+    return found.as_decimals(found.frame, found.frame.columns)

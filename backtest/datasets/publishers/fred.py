@@ -8,6 +8,7 @@ from dataclasses import replace
 from backtest.data.predictors import Predictors
 from backtest.datasets.locating import path_of
 from backtest.datasets.reading.cells import FilePath
+from backtest.datasets.reading.columns import containing
 from backtest.datasets.reading.periods import by_month, is_daily
 from backtest.datasets.reading.tables import Table, tables_in
 
@@ -79,8 +80,8 @@ def fred_table(path: FilePath) -> Table:
 
 def dated_as_fred(table: Table) -> Table:
     """FRED dates a period by its first day, which settles whether day or month comes first."""
-    for day_first, pattern in ((False, r"\d\d?\D0?1\D"), (True, r"0?1\D")):
-        if all(re.match(pattern, str(cell)) for cell in table.date_cells):
+    for day_first, pattern in ((False, r"^\d\d?\D0?1\D"), (True, r"^0?1\D")):
+        if containing(table.date_cells, pattern).all():
             return replace(table, day_first=day_first)
     return table
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from backtest.arrays import Floats
 from backtest.data.predictors import Predictors
 from backtest.datasets.locating import path_of
 from backtest.datasets.publishers.fred import fred_table, is_hindsight
 from backtest.datasets.reading.cells import FilePath, Row
-from backtest.datasets.reading.dates import cell_text
+from backtest.datasets.reading.columns import cell_text, filled
 from backtest.datasets.reading.layout import cell_at
 from backtest.datasets.reading.periods import without_gaps
 from backtest.datasets.reading.tables import Table, key
@@ -40,6 +40,7 @@ _GROUPS = {
         CUUR0000SAD CUUR0000SA0L2""",
     "stock_market": "S&P500 S&P:indust S&Pdivyield S&PPEratio VIXCLSx VXOCLSx",
 }
+_GROUP_OF = {key(name): group for group, names in _GROUPS.items() for name in names.split()}
 # Whether a code takes logs, and how many differences. Code 7 differences the growth rate.
 _CODES = {"1": (False, 0), "2": (False, 1), "3": (False, 2), "4": (True, 0), "5": (True, 1)}
 _CODES |= {"6": (True, 2), "7": (False, 1)}
@@ -58,48 +59,49 @@ def fred_md(source: FilePath = "fred-md", *, transform: bool = True) -> Predicto
     the file. ``groups`` lists the series by theme: output, labor, housing, consumption, money,
     interest_rates, exchange_rates, prices and stock_market.
     """
-    return series_in(fred_table(path_of(source)), transform)
-
-
-def series_in(table: Table, transform: bool) -> Predictors:
-    known = as_filed(table)
-    if not transform:
-        return known
-    codes = _codes(table)
-    unknown = [name for name in known.frame if codes[name] not in _CODES]
-    remarks = [f"{name} has the code {codes[name]!r}, not one of 1 to 7" for name in unknown]
-    frame = known.frame.drop(columns=unknown)
-    if frame.columns.empty:
-        raise DataError(f"{table.place}: {remarks[0]}.")
-    for remark in remarks:
-        warnings.warn(f"{table.place}: {remark}, and is left out.", stacklevel=2)
-    series = {name: _transformed(values, codes[name]) for name, values in frame.items()}
-    lags = {name: lag for name, lag in dict(known.lags).items() if name in series}  # type: ignore[arg-type]
-    groups = {
-        group: tuple(n for n in names if n in series) for group, names in known.groups.items()
-    }
-    source = "; ".join([known.source, *(f"{remark}, and is left out" for remark in remarks)])
-    hindsight = [name for name in known.hindsight if name in series]
-    return replace(
-        known,
-        frame=pd.DataFrame(series),
-        lags=lags,
-        hindsight=hindsight,
-        groups=groups,
-        source=source,
+    table = fred_table(path_of(source))
+    (frame, remarks), known = series_in(table, transform), as_filed(table)
+    return Predictors(
+        frame,
+        {name: lag for name, lag in dict(known.lags).items() if name in frame},  # type: ignore[arg-type]
+        [name for name in known.hindsight if name in frame],
+        groups=groups_of(frame),
+        source="; ".join([known.source, *remarks]),
+        notes=known.notes,
     )
+
+
+def series_in(table: Table, transform: bool) -> tuple[pd.DataFrame, list[str]]:
+    """The series, and a remark on each that is left out."""
+    _check_names(table)
+    frame = without_gaps(table.frame)
+    if not transform:
+        return frame, []
+    every = _codes(table)
+    codes = {name: every[name] for name in frame.columns.tolist()}
+    unknown = {name: code for name, code in codes.items() if code not in _CODES}
+    flaws = [f"{name} has the code {code!r}, not one of 1 to 7" for name, code in unknown.items()]
+    if len(unknown) == len(codes):
+        raise DataError(f"{table.place}: {flaws[0]}.")
+    for flaw in flaws:
+        warnings.warn(f"{table.place}: {flaw}, and is left out.", stacklevel=3)
+    values, given = frame.to_numpy(copy=True), np.array(list(codes.values()))
+    for code in _CODES.keys() & codes.values():
+        values[:, given == code] = _transformed(values[:, given == code], code)
+    frame = pd.DataFrame(values, frame.index, frame.columns, copy=False)
+    return frame.drop(columns=list(unknown)), [f"{flaw}, and is left out" for flaw in flaws]
+
+
+def groups_of(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    found = {str(name): _GROUP_OF.get(key(name)) for name in frame.columns.tolist()}
+    groups = {group: tuple(name for name in found if found[name] == group) for group in _GROUPS}
+    return {group: names for group, names in groups.items() if names}
 
 
 def as_filed(table: Table) -> Predictors:
     """The untransformed series, with their lags and groups."""
-    _check_names(table)
-    frame = without_gaps(table.frame)
-    members = {group: set(map(key, names.split())) for group, names in _GROUPS.items()}
-    groups = {
-        group: found
-        for group, keys in members.items()
-        if (found := tuple(str(name) for name in frame if key(name) in keys))
-    }
+    frame = series_in(table, transform=False)[0]
+    groups = groups_of(frame)
     shown = _lags_shown(frame[[name for group in groups.values() for name in group]])
     guessed = {name: _USUAL_LAGS.get(key(name), 1) for name in map(str, frame) if name not in shown}
     return Predictors(
@@ -130,7 +132,7 @@ def _check_names(table: Table) -> None:
     block = table.block
     for column in range(block.date_column + 1, len(table.names)):
         unnamed = not cell_text(cell_at(block.header, column))
-        if unnamed and any(cell_text(cell_at(row, column)) for row in block.rows):
+        if unnamed and filled(block.column(column)).any():
             raise DataError(
                 f"{table.place}: column {column + 1} has data but no name. If a name is missing "
                 "from the header, those after it label the wrong series. Get a corrected file, "
@@ -159,13 +161,13 @@ def _codes(table: Table) -> dict[object, str]:
     return codes
 
 
-def _transformed(series: pd.Series[float], code: str) -> pd.Series[float]:
+def _transformed(values: Floats, code: str) -> Floats:
+    """``values`` has a column for each series with this code."""
     logs, differences = _CODES[code]
-    values = series.to_numpy()
     if logs:
         values = np.log(np.where(values > 0, values, np.nan))
     if code == "7":
-        values = values / np.append(np.nan, np.where(values != 0, values, np.nan)[:-1]) - 1
+        values = values / np.insert(np.where(values != 0, values, np.nan)[:-1], 0, np.nan, 0) - 1
     for _ in range(differences):
-        values = np.diff(values, prepend=np.nan)
-    return pd.Series(values, series.index)
+        values = np.diff(values, axis=0, prepend=np.nan)
+    return values

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from backtest.data.values import Units
@@ -40,7 +41,7 @@ def has_factors(table: Table) -> bool:
 
 
 def is_french(table: Table) -> bool:
-    opening = " ".join(str(cell) for row in table.block.sheet.rows[:3] for cell in row)
+    opening = " ".join(str(cell) for row in table.block.sheet.between(0, 3) for cell in row)
     return has_factors(table) or ("This file was created" in opening and "database" in opening)
 
 
@@ -70,12 +71,12 @@ def _in_decimals(table: Table, units: Units | None) -> pd.DataFrame:
     if units == "percent" or (
         units is None and typical > (0.05 if is_daily(frame.index) else 0.25)
     ):
-        frame[returns] = table.as_decimals(frame[returns])
+        return table.as_decimals(frame, returns)
     return frame
 
 
 def _without_codes(table: Table) -> pd.DataFrame:
-    return table.frame.mask(table.frame.isin(_MISSING_CODES))
+    return table.frame.mask(np.isin(table.frame.to_numpy(), _MISSING_CODES))
 
 
 def _monthly(days: pd.DataFrame, returns: list[str]) -> pd.DataFrame:

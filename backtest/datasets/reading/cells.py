@@ -19,12 +19,14 @@ from typing import Any
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
+from backtest.datasets.reading.columns import cells_of
 from backtest.datasets.reading.dates import is_date
+from backtest.datasets.reading.grid import ByColumn
 from backtest.datasets.reading.sheet import MAX_BYTES as MAX_BYTES
 from backtest.datasets.reading.sheet import MAX_CELLS as MAX_CELLS
-from backtest.datasets.reading.sheet import Rest, check_shape
 from backtest.datasets.reading.sheet import Row as Row
 from backtest.datasets.reading.sheet import Sheet as Sheet
+from backtest.datasets.reading.sheet import check_shape
 from backtest.datasets.reading.text import text_sheet
 from backtest.errors import DataError
 
@@ -48,7 +50,7 @@ def open_sheets(path: FilePath) -> dict[str, Callable[[], Sheet]]:
     with _reading(str(file)):
         _check_bytes(file.name, file.stat().st_size)
         with file.open("rb") as stream:
-            content = _read_to_limit(stream)
+            content = stream.read() if file.is_file() else _read_to_limit(stream)
         return _sheets(file.name, _unpacked(file.name, content))
 
 
@@ -146,7 +148,6 @@ def _xls_sheets(name: str, content: bytes) -> dict[str, Callable[[], Sheet]]:
 
 
 def _parquet_sheet(name: str, content: bytes) -> Sheet:
-    import pyarrow
     import pyarrow.parquet
 
     with _reading(name, pyarrow.ArrowException):
@@ -171,19 +172,8 @@ def _stata_sheet(name: str, content: bytes) -> Sheet:
 def _frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
     levels = range(frame.columns.nlevels)
     header = [list(map(str, frame.columns.get_level_values(level))) for level in levels]
-
-    def sheet(rows: pd.DataFrame, rest: Rest | None = None) -> Sheet:
-        check_shape(name, *rows.shape)
-        cells = rows.astype(object).where(rows.notna(), "")
-        return Sheet(name, [*header, *cells.to_numpy().tolist()], rest=rest)
-
-    def columns(top: int, *_: object) -> pd.DataFrame:
-        numbered = frame.set_axis(range(frame.shape[1]), axis=1)
-        return numbered.iloc[top - len(header) :].reset_index(drop=True)
-
-    if len(frame) < 10_000:
-        return sheet(frame)
-    return sheet(frame.head(200), Rest(partial(sheet, frame), columns))
+    columns = [cells_of(column) for _, column in frame.items()]
+    return Sheet(name, ByColumn(columns, dict(enumerate(header)), len(header) + len(frame)))
 
 
 def _check_bytes(name: str, size: int) -> None:

@@ -4,13 +4,28 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as arrow
 from numpy.typing import NDArray
+from pyarrow import compute
 
+from backtest.arrays import Flags
+from backtest.datasets.reading.columns import (
+    Cells,
+    Texts,
+    as_flags,
+    as_texts,
+    changed,
+    characters,
+    containing,
+    distinct,
+    spelling,
+)
+from backtest.datasets.reading.columns import cell_text as cell_text
 from backtest.errors import DataError
 
 Integers = NDArray[np.int64]
@@ -48,8 +63,8 @@ _FIELDS = {
     "N": rf"(?P<name>{'|'.join(_MONTHS)})\.?",
 }
 _SPELLINGS = [
-    re.sub(r"<(\w+)>", lambda field: _FIELDS.get(field[1], field[0]), spelling)
-    for spelling in (
+    re.sub(r"<(\w+)>", lambda field: _FIELDS.get(field[1], field[0]), written)
+    for written in (
         r"<Y><MM>(?P<day>[0-3]\d)?",
         r"<Y>[-/.年] ?<M>[-/.月] ?<D>[.日]?",
         r"(?P<left>\d\d?)[-/.] ?(?P<right>\d\d?)[-/.] ?<y>",
@@ -63,25 +78,20 @@ _SPELLINGS = [
         r"(?:<D>[-/. ]*(?:de )?)?<N>[-/, ']*(?:de )?<y>",
         r"<N>[-/ ]*<D>[-/, ]+<y>",
         r"<Y>[-/, ]*<N>(?:[-/ ]*<D>)?",
-        r"(?![12]\d{3}\.)(?P<serial>[1-9]\d{2,4})(?:\.\d{1,12})?",
+        r"(?P<serial>[1-9]\d{2,4}|(?:[1-9]\d\d|[3-9]\d{3}|[1-9]\d{4})\.\d{1,12})",
     )
 ]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d[\d:.]* ?(?:[ap]m)? ?(?:z|utc|gmt|[-+][\d:]+)?)?"
-_FORMS = [re.compile(f"{_WEEKDAY}{spelling}{_TIME}") for spelling in _SPELLINGS]
-_ANY_FORM = re.compile(
-    re.sub(r"\?P<\w+>", "?:", f"{_WEEKDAY}(?:{'|'.join(_SPELLINGS[:-1])}){_TIME}")
-)
+_FORMS = [f"{_WEEKDAY}{written}{_TIME}" for written in _SPELLINGS]
+_SERIAL = _FORMS[-1]
+_ANY_FORM = re.sub(r"\?P<\w+>", "?:", f"{_WEEKDAY}(?:{'|'.join(_SPELLINGS[:-1])}){_TIME}")
 # The commonest spellings need no search among the others: 192607, 19260731, 1926-07, 1926-07-31.
-_USUAL = re.compile(r"(?:1[5-9]|2\d)\d\d(-?)(?:0[1-9]|1[0-2])(?:\1[0-3]\d)?")
-_EXCEL_EPOCH = datetime.date(1899, 12, 30)
-
-
-def cell_text(cell: Any) -> str:
-    """A cell as a person would read it: 192607.0 is "192607"."""
-    if isinstance(cell, float):
-        return f"{cell:.12g}"
-    return " ".join(str(cell).replace("\u200b", "").replace("\ufeff", "").split())
+_USUAL = r"(?:1[5-9]|2\d)\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d)?|-(?:0[1-9]|1[0-2])(?:-[0-3]\d)?)"
+_is_usual = re.compile(_USUAL).fullmatch
+_EXCEL_EPOCH = np.datetime64("1899-12-30")
+# More rows than there have been trading days: the dates repeat, and each is looked at once.
+_LONG = 100_000
 
 
 def month_named(cell: Any) -> int | None:
@@ -91,41 +101,60 @@ def month_named(cell: Any) -> int | None:
 
 
 def _plain(cell: Any) -> str:
-    if type(cell) is float and 0 < cell < 1e9 and cell.is_integer():
-        return str(int(cell))
-    if type(cell) is str and _USUAL.fullmatch(cell):
-        return cell
     return cell_text(cell).strip("'\"=*").casefold().replace("\N{EN DASH}", "-").removesuffix(".0")
+
+
+def plain_texts(cells: Cells) -> Texts:
+    """Each cell as ``_plain`` gives it."""
+    texts = as_texts(cells)
+    if not characters(texts).translate(None, b"0123456789-/"):
+        return texts
+    texts = compute.ascii_lower(compute.ascii_trim(texts, " "))
+    return changed(texts, containing(texts, r"""[^ -~]|['"=*]|  |\.0$"""), _plain)
 
 
 def is_date(cell: Any, *, serials: bool = False) -> bool:
     """Whether a cell could be a date. ``serials`` admits Excel's day counts and 20184 (2018Q4)."""
+    if type(cell) is str and _is_usual(cell):
+        return True
     text = _plain(cell)
-    return bool(_ANY_FORM.fullmatch(text) or (serials and _FORMS[-1].fullmatch(text)))
+    return bool(re.fullmatch(_ANY_FORM, text) or (serials and re.fullmatch(_SERIAL, text)))
+
+
+def are_dates(cells: Cells, *, serials: bool) -> Flags:
+    """``is_date`` of each cell."""
+    codes, cells = distinct(cells) if len(cells) > _LONG else (slice(None), cells)
+    texts = plain_texts(cells)
+    dated = spelling(texts, _USUAL)
+    others = texts.filter(~dated)
+    if re.search(rb"\d", characters(others)):
+        dated[~dated] = spelling(others, _ANY_FORM + f"|{_SERIAL}" * serials)
+    return dated[codes]
 
 
 def parse_dates(
-    cells: Sequence[Any], where: Where, day_first: bool | None
+    cells: Cells, where: Where, day_first: bool | None
 ) -> pd.PeriodIndex | pd.DatetimeIndex:
     """Periods, or days if the cells name days. ``where(i)`` places cell i in messages."""
-    texts = [_plain(cell) for cell in cells]
+    written = as_texts(cells)
+    texts = plain_texts(written)
 
     def refuse(wrong: Any, problem: str) -> NoReturn:
         row = int(np.argmax(wrong))
-        raise DataError(f"{where(row)}: {cell_text(cells[row])!r} {problem}")
+        raise DataError(f"{where(row)}: {cell_text(written[row])!r} {problem}")
 
-    if all(re.fullmatch(r"(1[5-9]|2\d)\d\d[.,]?[1-4]", text) for text in texts) and (
-        len({text[-1] for text in texts}) > 1
-    ):
-        texts = [f"{text[:4]}q{text[-1]}" for text in texts]
+    quarter = r"((?:1[5-9]|2\d)\d\d)[.,]?([1-4])"
+    if re.fullmatch(quarter, str(texts[0])) and spelling(texts, quarter).all():
+        as_quarters = compute.replace_substring_regex(texts, quarter, r"\1q\2")
+        texts = as_quarters if len({text[-1] for text in texts.to_pylist()}) > 1 else texts
     year, month, day, span, unordered = _all_fields(texts)
     if (span == 0).any():
         refuse(span == 0, "is not a date.")
     if (span != span[0]).any():
-        refuse(span != span[0], f"is not the same kind of period as {cell_text(cells[0])!r}.")
+        refuse(span != span[0], f"is not the same kind of period as {cell_text(written[0])!r}.")
     if (day < 0).any() and (day > 0).any():
-        counts = [bool(_FORMS[-1].fullmatch(text)) for text in texts]
-        if any(counts):
+        counts = spelling(texts, _SERIAL)
+        if counts.any():
             refuse(counts, "is not a date like the others.")
     if unordered.any():
         swapped = np.where(unordered, day, month), np.where(unordered, month, day)
@@ -133,8 +162,7 @@ def parse_dates(
             day_first = _days_come_first(year, (month, day), swapped, refuse)
         month, day = swapped if day_first else (month, day)
     months = (_with_centuries(year, month) - 1970) * 12 + month - 1
-    steps = np.sign(np.diff(months))
-    if (year < 100).any() and {-1, 1} <= set(steps):
+    if (year < 100).any() and {-1, 1} <= set(np.sign(np.diff(months))):
         refuse(year < 100, "has a short year and the rows are not in order. Write years in full.")
     if (day < 0).all():
         frequency = {1: "M", 3: "Q", 12: "Y"}[int(span[0])]
@@ -146,38 +174,53 @@ def parse_dates(
     return pd.DatetimeIndex(days.astype("M8[s]"))
 
 
-def _all_fields(texts: list[str]) -> Integers:
-    if all(map(_USUAL.fullmatch, texts)):
-        digits = np.array(" ".join(texts).replace("-", "").split(), np.int64)
-        daily = digits > 999_999
-        months, day = np.where(daily, digits // 100, digits), np.where(daily, digits % 100, -1)
-        return np.array([months // 100, months % 100, day, np.ones_like(day), np.zeros_like(day)])
-    # Stored as a number, October 1871 loses its zero: 1871.1. Unless February is 1871.2.
-    padded = not any(re.fullmatch(r"\d{4}[.,][2-9]", text) for text in texts)
-    return np.array([_fields(text, padded) for text in texts], dtype=np.int64).T
-
-
-def _fields(text: str, padded: bool) -> tuple[int, int, int, int, bool]:
+def _all_fields(texts: Texts) -> Integers:
     """Year, month, day (-1 if none), months spanned (0 if no date), and whether month and day
     may be the other way round."""
-    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-    if match is None:
-        return 0, 0, 0, 0, False
-    found = match.groupdict()
-    if "serial" in found:
-        date = _EXCEL_EPOCH + datetime.timedelta(int(found["serial"]))
-        return date.year, date.month, date.day, 1, False
-    year, day = int(found["year"]), int(found.get("day") or -1)
-    if "month" in found:
-        return year, int(found["month"]), day, 1, False
-    if "left" in found:
-        return year, int(found["left"]), int(found["right"]), 1, True
-    if "name" in found:
-        return year, _MONTHS[found["name"]], day, 1, False
-    if "decimals" in found:
-        return year, int(found["decimals"].ljust(2 * padded, "0")), day, 1, False
-    if "quarter" in found:
-        return year, 3 * int(found["quarter"]), day, 3, False
+    fields = np.zeros((5, len(texts)), np.int64)
+    if _is_usual(str(texts[0])) and spelling(texts, _USUAL).all():
+        digits = compute.replace_substring(texts, "-", "").cast(arrow.int64()).to_numpy()
+        daily = digits > 999_999
+        months, day = np.where(daily, digits // 100, digits), np.where(daily, digits % 100, -1)
+        fields[0], fields[1], fields[2], fields[3] = months // 100, months % 100, day, 1
+        return fields
+    # The first cell's form is most likely that of all. A day count comes last: 1926 is a year.
+    likely = next((form for form in _FORMS[:-1] if re.fullmatch(form, str(texts[0]))), _FORMS[0])
+    unread = np.arange(len(texts))
+    for form in dict.fromkeys([likely, *_FORMS]):
+        found = compute.extract_regex(texts.take(unread), f"^{form}$")
+        read = as_flags(found.is_valid())
+        if read.any():
+            for field, values in zip(fields, _fields(found.filter(read)), strict=True):
+                field[unread[read]] = values
+        if not len(unread := unread[~read]):
+            break
+    return fields
+
+
+def _fields(found: arrow.StructArray) -> tuple[Integers | int, ...]:
+    def number(name: str, read: Callable[[str], int] = lambda text: int(text or -1)) -> Integers:
+        codes, texts = distinct(found.field(name))
+        return np.array(list(map(read, texts)))[codes]
+
+    parts = {part.name for part in found.type}
+    if "serial" in parts:
+        days = _EXCEL_EPOCH + found.field("serial").cast(arrow.float64()).to_numpy().astype(int)
+        dates = pd.DatetimeIndex(days.astype("M8[s]"))
+        return dates.year.to_numpy(), dates.month.to_numpy(), dates.day.to_numpy(), 1, False
+    year, day = number("year"), number("day") if "day" in parts else -1
+    if "month" in parts:
+        return year, number("month"), day, 1, False
+    if "left" in parts:
+        return year, number("left"), number("right"), 1, True
+    if "name" in parts:
+        return year, number("name", _MONTHS.__getitem__), day, 1, False
+    if "decimals" in parts:
+        # Stored as a number, October 1871 loses its zero: 1871.1. Unless February is 1871.2.
+        digits = 1 if spelling(found.field("decimals"), "[2-9]").any() else 2
+        return year, number("decimals", lambda text: int(text.ljust(digits, "0"))), day, 1, False
+    if "quarter" in parts:
+        return year, 3 * number("quarter"), day, 3, False
     return year, 12, day, 12, False
 
 

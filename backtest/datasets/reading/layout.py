@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from backtest.datasets.reading.dates import cell_text, is_date
+import numpy as np
+
+from backtest.arrays import Flags, Ints
+from backtest.datasets.reading.columns import Cells, cell_text
+from backtest.datasets.reading.dates import are_dates, is_date
+from backtest.datasets.reading.grid import cell_at as cell_at
 from backtest.datasets.reading.names import Members
-from backtest.datasets.reading.numbers import is_missing, is_number
+from backtest.datasets.reading.numerals import is_missing, is_number
 from backtest.datasets.reading.sheet import Row, Sheet
 from backtest.errors import DataError
 
@@ -39,7 +44,7 @@ class NoHeaderError(DataError):
     """Dates with no names above them: in a workbook, often a chart or a cover sheet."""
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Block:
     """One table's cells. ``title`` is the paragraph above its header, ``notes`` the rows below.
 
@@ -51,13 +56,19 @@ class Block:
     header: Row
     title: str
     notes: list[Row]
-    positions: list[int] = field(default_factory=list)
+    positions: Ints
     lines: list[int] | None = None
     members: Members = field(default_factory=dict)
 
-    @property
-    def rows(self) -> list[Row]:
-        return [self.sheet.rows[position] for position in self.positions]
+    def rows(self, count: int | None = None) -> list[Row]:
+        return [self.sheet[position] for position in self.positions[:count].tolist()]
+
+    def column(self, at: int) -> Cells:
+        return self.sheet.grid.column(at, self.positions)
+
+    @cached_property
+    def widths(self) -> Ints:
+        return self.sheet.grid.widths[self.positions]
 
     def where(self, row: int) -> str:
         return self.at(self.positions[row])
@@ -66,58 +77,53 @@ class Block:
         return f"{self.sheet.place}, row {(self.lines[position] if self.lines else position) + 1}"
 
 
-def cell_at(row: Row, column: int) -> Any:
-    return row[column] if column < len(row) else ""
-
-
 def is_year_name(cell: Any) -> bool:
     return bool(_YEAR_NAME.fullmatch(cell_text(cell)))
 
 
 def find_blocks(sheet: Sheet) -> Iterator[Block]:
     """The sheet's tables from top to bottom: none if no column holds dates."""
-    found = _date_column(sheet.rows[:_SAMPLE_ROWS])
+    found = _date_column(sheet.between(0, _SAMPLE_ROWS))
     if found is None:
         return
     column, serials = found
     block: Block | None = None
-    between: list[int] = []
-    dated = [is_date(cell_at(row, column), serials=serials) for row in sheet.rows]
-    for position in range(len(dated)):
-        if not dated[position] or (
-            (between or not block) and _stands_alone(sheet, dated, position, column)
-        ):
-            between.append(position)
+    dated, read = are_dates(sheet.column(column), serials=serials), 0
+    for first, stop in np.flatnonzero(np.diff(dated, prepend=False, append=False)).reshape(-1, 2):
+        if stop == first + 1 and _stands_alone(sheet, dated, first, column):
+            dated[first] = False
             continue
-        if block is None or between:
-            following = _next_block(sheet, column, between, block, position)
-            if block is not None and following is not block:
-                yield block
-            block, between = following, []
-        block.positions.append(position)
+        following = _next_block(sheet, column, list(range(read, first)), block, first)
+        if block is not None and following is not block:
+            yield _down_to(read, block, dated)
+        block, read = following, stop
     if block is not None:
-        _check_undated(sheet, column, between, at_edge=True)
-        yield block
+        _check_undated(sheet, column, list(range(read, len(sheet))), at_edge=True)
+        yield _down_to(read, block, dated)
 
 
-def _stands_alone(sheet: Sheet, dated: list[bool], position: int, column: int) -> bool:
+def _down_to(stop: int, block: Block, dated: Flags) -> Block:
+    top = block.positions[0]
+    return replace(block, positions=top + np.flatnonzero(dated[top:stop]))
+
+
+def _stands_alone(sheet: Sheet, dated: Flags, position: int, column: int) -> bool:
     """Whether a date has no number beside it and no date below: the day of an export, say."""
-    if any(map(is_number, _values(sheet.rows[position], column))):
+    if any(map(is_number, _values(sheet[position], column))):
         return False
-    below = (p for p in range(position + 1, len(dated)) if _filled(sheet.rows[p]))
-    return not any(dated[p] for p in islice(below, 1))
+    return not next((dated[p] for p in range(position + 1, len(dated)) if _filled(sheet[p])), False)
 
 
 def _date_column(rows: list[Row]) -> tuple[int, bool] | None:
     """The column of dates, by its name or else the leftmost; and whether it holds day counts."""
     wide = [row for row in rows if len(row) - row.count("") > 1]
-    named = [
-        column
-        for name in (_DATE_NAME, _YEAR_NAME)
+    words = [
+        (column, cell.strip())
         for row in wide[:15]
         for column, cell in enumerate(row)
-        if isinstance(cell, str) and name.fullmatch(cell.strip())
+        if isinstance(cell, str) and cell.lower() != cell.upper()
     ]
+    named = [at for name in (_DATE_NAME, _YEAR_NAME) for at, word in words if name.fullmatch(word)]
     unnamed = range(min(max(map(len, wide), default=0), 50))
     for column, serials in [
         *((column, serials) for serials in (False, True) for column in named),
@@ -134,14 +140,15 @@ def _date_column(rows: list[Row]) -> tuple[int, bool] | None:
 def _next_block(
     sheet: Sheet, column: int, between: list[int], current: Block | None, position: int
 ) -> Block:
-    """The table that a dated row belongs to, given the undated rows just above it."""
-    candidates = [p for p in between if _may_be_header(sheet.rows[p], column)]
-    named = [
-        p for p in candidates if not _NOTE.fullmatch(cell_text(cell_at(sheet.rows[p], column)))
-    ]
+    """The table that a dated row belongs to, given the undated rows just above it.
+
+    A new one has only that row so far.
+    """
+    candidates = [p for p in between if _may_be_header(sheet[p], column)]
+    named = [p for p in candidates if not _NOTE.fullmatch(cell_text(cell_at(sheet[p], column)))]
     candidates = (named or candidates)[-4:]
     if current is not None:
-        candidates = [p for p in candidates if _is_later_header(sheet.rows[p], current)]
+        candidates = [p for p in candidates if _is_later_header(sheet[p], current)]
     if not candidates:
         _check_undated(sheet, column, between, at_edge=current is None)
         if current is None:
@@ -150,13 +157,15 @@ def _next_block(
                 "names above them. Add one."
             )
         return current
-    first = sheet.rows[position]
-    top = max(candidates, key=lambda p: (_header_rank(sheet.rows[p], column, first), p))
+    first = sheet[position]
+    top = candidates[0]
+    if len(candidates) > 1:
+        top = max(candidates, key=lambda p: (_header_rank(sheet[p], column, first), p))
     above, below = [p for p in between if p < top], [p for p in between if p > top]
     _check_undated(sheet, column, below + (above if current else []), at_edge=True)
-    lines = (" ".join(map(cell_text, _filled(sheet.rows[p]))) for p in above)
+    lines = (" ".join(map(cell_text, _filled(sheet[p]))) for p in above)
     title = "\n".join(lines).strip().split("\n\n")[-1].replace("\n", " ").strip()
-    return Block(sheet, column, sheet.rows[top], title, [sheet.rows[p] for p in below])
+    return Block(sheet, column, sheet[top], title, [sheet[p] for p in below], np.array([position]))
 
 
 def _filled(row: Row) -> Row:
@@ -181,7 +190,7 @@ def is_date_name(cell: Any) -> bool:
 
 def _may_be_header(row: Row, column: int) -> bool:
     values = _values(row, column)
-    if is_date_name(cell_at(row, column)):
+    if not values or is_date_name(cell_at(row, column)):
         return bool(values)
     # Portfolios may be numbered, but a fraction is data.
     fractions = any(is_number(cell) and not cell_text(cell).isdigit() for cell in values)
@@ -217,7 +226,7 @@ def _header_rank(row: Row, column: int, data: Row) -> tuple[bool, bool, int, boo
 def _check_undated(sheet: Sheet, column: int, positions: list[int], *, at_edge: bool) -> None:
     """Numbers without a date are passed over only where they are clearly a summary or a note."""
     for position in positions:
-        row = sheet.rows[position]
+        row = sheet[position]
         if not any(map(is_number, _values(row, column))):
             continue
         label = cell_text(cell_at(row, column))

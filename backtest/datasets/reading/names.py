@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from backtest.datasets.reading.dates import cell_text
+from backtest.datasets.reading.columns import cell_text
 from backtest.errors import DataError, unknown_name
 
 Members = Mapping[str, Mapping[str, str]]
@@ -17,7 +17,8 @@ CLOSES = ("close", "closelast", "price", "last", "pxlast")
 
 def key(name: object) -> str:
     """A name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(name).casefold())
+    text = str(name).casefold()
+    return text if text.isalnum() else re.sub(r"[\W_]+", "", text)
 
 
 def spelt(name: str, options: list[str]) -> str | None:

@@ -1,66 +1,49 @@
-"""Numbers as people type them: either decimal mark, grouped digits, percent and currency signs."""
+"""Columns of numbers: their decimal mark, their codes for a gap, and what is wrong with them."""
 
 from __future__ import annotations
 
 import re
 import string
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+import pyarrow as arrow
+from pyarrow import compute
 
 from backtest.arrays import Flags, Floats
-from backtest.datasets.reading.dates import cell_text
+from backtest.datasets.reading.columns import (
+    Cells,
+    Texts,
+    as_flags,
+    as_floats,
+    cell_text,
+    characters,
+    containing,
+    distinct,
+)
+from backtest.datasets.reading.numerals import MARKS, is_number, readings, usual_numbers
+from backtest.datasets.reading.numerals import is_missing as is_missing
 from backtest.errors import DataError
 
 DecimalMark = Literal[".", ","]
-Cells = Sequence[Any]
 
-_MISSING = frozenset(
-    "|.|..|...|-|--|---|?|na|n/a|n.a.|n.a|nan|nd|null|none|missing|<na>|#n/a|#n/a n/a|#na|#nv"  # noqa: SIM905
-    "|#div/0!|#value!|#num!|#ref!|#name?|#null!".split("|")
-)
 _MISSING_CODES = (-99.99, -999, -999.99, -9999, -99999)
 # These are also ordinary numbers, so they count only among small values. CRSP's, among returns.
 _SHORT_CODES = (-99, -99.9)
 _CRSP_CODES = (-44, -55, -66, -77, -88)
 # The letters by which CRSP, SAS and Stata say why a value is missing.
 _LETTERS = frozenset([*"ABCDEPST", *(f".{letter}" for letter in string.ascii_letters)])
-GAPS = _MISSING | _LETTERS | {gap.upper() for gap in _MISSING} | {"NaN"}
-_WORDS = {"true": 1.0, "false": 0.0, "inf": np.inf, "-inf": -np.inf}
-_TYPOGRAPHY = str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{EM DASH}": "-"}
-    | {"\N{RIGHT SINGLE QUOTATION MARK}": "'"}
-    | dict.fromkeys("$€£¥", "")
-)
-_NUMBER = {
-    mark: re.compile(
-        r"(?P<sign>[-+(]?) ?"
-        rf"(?P<whole>[1-9]\d{{0,2}}(?:[{other}' ]\d{{2,3}})*[{other}' ]\d{{3}}|\d*)"
-        rf"(?:[{mark}](?P<fraction>\d*))?(?P<exponent>e[-+]?\d+)? ?(?P<end>%?\)?|\)%|-)"
-    )
-    for mark, other in (".,", ",.")
-}
-_COMMON_GAPS: dict[object, float] = dict.fromkeys(("", "NaN", "NA", "."), np.nan)
-_NOT_PLAIN = re.compile(r"[^-+\d.eE\n]")
+_COMMON_GAPS: dict[object, float] = dict.fromkeys(("", "NaN", "NA", "#N/A", "."), np.nan)
+_GAPS = compute.SetLookupOptions(arrow.array(list(_COMMON_GAPS)))
+_NO_TEXT = arrow.scalar(None, arrow.string())
 # Only the likes of 1,234 are in doubt: one to three digits, not a lone zero, then three more.
 _SURELY_DECIMAL = {
-    mark: re.compile(
-        rf"[{mark}](?:\d\d?|\d{{4,}})(?![\d.,])"
-        rf"|(?:(?<![\d.,])0?|\d{{4}}|[{other}]\d{{3}})[{mark}]\d"
-        rf"|[{other}]\d{{3}}[{other}]\d{{3}}"
-    )
+    mark: rf"[{mark}](?:\d\d?|\d{{4,}})(?:[^\d.,]|$)"
+    rf"|(?:(?:^|[^\d.,])0?|\d{{4}}|[{other}]\d{{3}})[{mark}]\d"
+    rf"|[{other}]\d{{3}}[{other}]\d{{3}}"
     for mark, other in (".,", ",.")
 }
-
-
-def is_missing(cell: Any) -> bool:
-    return _tidy(cell) in _MISSING
-
-
-def is_number(cell: Any) -> bool:
-    text = _tidy(cell)
-    return any(_value(text, mark) is not None for mark in _NUMBER)
 
 
 class Numbers(NamedTuple):
@@ -86,35 +69,31 @@ def parse_numbers(
 
 
 def numbers_in(
-    columns: Mapping[str, Cells | Floats],
+    columns: Mapping[str, Cells],
     where: Callable[[int], str],
     delimiter: str,
     decimal: DecimalMark | None,
     needed: Flags,
 ) -> Numbers:
     """A word in a row that is not ``needed`` is only a gap."""
-    texts = {name: _text_of(c) for name, c in columns.items() if not isinstance(c, np.ndarray)}
-    marks = {name: _marks_in(text) for name, text in texts.items()}
+    parts = {name: _Column.of(cells) for name, cells in columns.items()}
+    marks = {name: part.marks() for name, part in parts.items()}
     # Where a column does not show its decimal mark, the others do; failing that, the delimiter.
     shared = set().union(*marks.values()) or ({"."} if delimiter == "," else set())
     numbers, flaws = {}, {}
-    for name, cells in columns.items():
-        if isinstance(cells, np.ndarray):
-            numbers[name] = _without_codes(cells)
-            continue
+    for name, part in parts.items():
         possible = [decimal] if decimal else sorted(marks[name] or shared, reverse=True)
-        if not possible and delimiter != ";" and "," not in texts[name]:
+        if not possible and delimiter != ";" and b"," not in part.unusual:
             possible = ["."]
-        values = _plain_numbers(cells, texts[name], possible)
+        values = _plain_numbers(part, possible)
         try:
             if values is None:
-                values = _typed_numbers(name, cells, possible or list(_NUMBER), where, needed)
+                values = _typed_numbers(name, part, possible or MARKS, where, needed)
         except DataError as flaw:
             flaws[name] = str(flaw)
         if values is not None:
             numbers[name] = _without_codes(values)
-    percent = frozenset(name for name in numbers if "%" in texts.get(name, ""))
-    return Numbers(numbers, percent, flaws)
+    return Numbers(numbers, frozenset(n for n in numbers if b"%" in parts[n].unusual), flaws)
 
 
 def _without_codes(values: Floats) -> Floats:
@@ -134,88 +113,110 @@ def _without_codes(values: Floats) -> Floats:
     return values
 
 
-def _text_of(cells: Cells) -> str:
-    """The cells that are text, one to a line, without the commonest codes for a gap."""
-    return "\n".join([c for c in cells if type(c) is str and c not in _COMMON_GAPS])
+class _Column(NamedTuple):
+    """The cells that are ``numbers`` already, and the ``texts``, null where there is none.
+
+    ``unusual`` has the characters of those that are no digit or minus sign.
+    """
+
+    numbers: Floats | None
+    texts: Texts | None = None
+    unusual: bytes = b""
+
+    @classmethod
+    def of(cls, cells: Cells) -> _Column:
+        numbers = None
+        if not isinstance(cells, arrow.Array):
+            cells = list(map(_COMMON_GAPS.get, cells, cells))
+            if (types := set(map(type, cells))) <= {float, int}:
+                return cls(np.array(cells, float))
+            if types != {str}:
+                numbers = np.array([cell if isinstance(cell, float) else np.nan for cell in cells])
+                cells = ["" if isinstance(cell, float) else str(cell) for cell in cells]
+            cells = arrow.array(cells, arrow.string())
+        if cells.type != arrow.string():
+            return cls(as_floats(cells))
+        unusual = _unusual(texts := cells)
+        if b" " in unusual:
+            texts = compute.ascii_trim(texts, " ")
+        if (gaps := compute.is_in(texts, options=_GAPS)).true_count:
+            texts = compute.if_else(gaps, _NO_TEXT, texts)
+        return cls(numbers, texts, unusual if texts is cells else _unusual(texts))
+
+    def marks(self) -> set[str]:
+        """The decimal marks that a column of numbers shows beyond doubt."""
+        if self.texts is None or not (b"." in self.unusual or b"," in self.unusual):
+            return set()
+        texts = self.texts
+        texts = texts.drop_null() if texts.null_count and texts[:20].null_count else texts
+        opening = texts[:8].to_pylist()
+        if not any(map(is_number, opening)) and not any(map(is_number, texts[:20].to_pylist())):
+            return set()
+        # A mark that never occurs shows only by the other one's grouping digits.
+        occurring = [mark for mark in _SURELY_DECIMAL if mark.encode() in self.unusual]
+        shown = {mark for mark in occurring if re.search(_SURELY_DECIMAL[mark], "\n".join(opening))}
+        if len(occurring) == 1 and shown:
+            return shown
+        others = _SURELY_DECIMAL.keys() - shown
+        return shown | {
+            mark for mark in others if containing(texts.drop_null(), _SURELY_DECIMAL[mark]).any()
+        }
 
 
-def _marks_in(text: str) -> set[str]:
-    """The decimal marks that a column of numbers shows beyond doubt."""
-    if not any(map(is_number, text[:400].split("\n")[:20])):
-        return set()
-    shown = ".," if "," in text or re.search(r"\.\d{3}\.", text) else "."
-    return {mark for mark, sure in _SURELY_DECIMAL.items() if mark in shown and sure.search(text)}
+def _unusual(texts: Texts) -> bytes:
+    return characters(texts).translate(None, b"0123456789-")
 
 
-def _plain_numbers(cells: Cells, text: str, marks: Sequence[str]) -> Floats | None:
+def _plain_numbers(column: _Column, marks: Sequence[str]) -> Floats | None:
     """The quick way, for columns that need no cleaning."""
-    if _NOT_PLAIN.search(text.replace(" \n", "\n")) or ("." in text and list(marks) != ["."]):
+    mark = marks[0] if len(marks) == 1 else ""
+    if column.texts is None:
+        return column.numbers
+    if column.unusual.translate(None, f"+eE{mark}".encode()):
         return None
+    texts = compute.replace_substring(column.texts, ",", ".") if mark == "," else column.texts
     try:
-        return np.array(list(map(_COMMON_GAPS.get, cells, cells)), dtype=float)
-    except (TypeError, ValueError):
+        values = as_floats(texts)
+    except arrow.ArrowInvalid:
         return None
+    return values if column.numbers is None else np.fmax(values, column.numbers)
 
 
 def _typed_numbers(
-    name: str, cells: Cells, marks: Sequence[str], where: Callable[[int], str], needed: Flags
+    name: str, column: _Column, marks: Sequence[str], where: Callable[[int], str], needed: Flags
 ) -> Floats | None:
     """None for a column of words or dates. A stray word among numbers is an error."""
-    values = np.full(len(cells), np.nan)
-    words: list[int] = []
-    bare: list[int] = []
-    signed: list[int] = []
-    for row, cell in enumerate(cells):
-        text = _tidy(cell)
-        if text in _MISSING:
-            continue
-        if isinstance(cell, float):
-            readings = {cell}
-        else:
-            readings = {value for mark in marks if (value := _value(text, mark)) is not None}
-        if len(readings) > 1:
+    texts: Texts = column.texts
+    values = usual_numbers(texts, marks)
+    rest = np.flatnonzero(np.isnan(values) & as_flags(texts.is_valid()))
+    codes, cells = distinct(texts.take(rest))
+    read, worded = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
+    for code, cell in enumerate(cells):
+        if len(meanings := readings(cell, marks)) > 1:
             raise DataError(
-                f"{where(row)}: {cell!r} in column {name!r} could have a decimal mark or a "
-                "thousands separator. Say which mark is decimal with decimal='.' or decimal=',' "
-                "(--decimal)."
+                f"{where(rest[np.argmax(codes == code)])}: {cell!r} in column {name!r} "
+                "could have a decimal mark or a thousands separator. Say which mark is decimal "
+                "with decimal='.' or decimal=',' (--decimal)."
             )
-        if not readings:
-            words.append(row)
-        elif value := readings.pop():
-            values[row] = value
-            (signed if "%" in text else bare).append(row)
-        else:
-            values[row] = 0.0
-    if words:
-        numeric = len(cells) - int(np.isnan(values).sum())
-        if not numeric and not is_number(cells[words[0]]):
-            return None
-        words = [row for row in words if needed[row] and cell_text(cells[row]) not in _LETTERS]
-    if words:
-        problem = f"{cell_text(cells[words[0]])!r} in column {name!r} is not a number"
-        raise DataError(f"{where(words[0])}: {problem}. Mend it, or leave the cell empty.")
-    if bare and signed:
-        row = min(bare, signed, key=len)[0]
-        raise DataError(
-            f"{where(row)}: column {name!r} mixes values with and without a percent sign, so "
-            f"{cell_text(cells[row])!r} could be either. Write them all the same way."
-        )
-    return values
-
-
-def _tidy(cell: Any) -> str:
-    return cell_text(cell).translate(_TYPOGRAPHY).strip(" '\"=").casefold()
-
-
-def _value(text: str, mark: str) -> float | None:
-    match = _NUMBER[mark].fullmatch(text)
-    if match is None or not (match["whole"] or match["fraction"]):
-        return _WORDS.get(text)
-    sign, end = match["sign"], match["end"]
-    if (sign == "(") != (")" in end) or (sign and end == "-"):
+        worded[code] = not meanings and not is_missing(cell)
+        read[code] = meanings.pop() if meanings else np.nan
+    values[rest] = read[codes]
+    values = values if column.numbers is None else np.fmax(values, column.numbers)
+    words = rest[worded[codes]]
+    if len(words) and np.isnan(values).all() and not is_number(texts[words[0]]):
         return None
-    whole = re.sub(r"\D", "", match["whole"])
-    # Moving the point in the text keeps 1.1% equal to 0.011 to the last bit.
-    exponent = int((match["exponent"] or "e0")[1:8]) - 2 * ("%" in end)
-    value = float(f"0{whole}.{match['fraction'] or ''}e{exponent}")
-    return -value if sign in ("-", "(") or end == "-" else value
+    worded &= np.array([cell_text(cell) not in _LETTERS for cell in cells], bool)
+    for row in rest[worded[codes] & needed[rest]][:1]:
+        problem = f"{cell_text(texts[row])!r} in column {name!r} is not a number"
+        raise DataError(f"{where(row)}: {problem}. Mend it, or leave the cell empty.")
+    if b"%" in column.unusual:
+        signs = as_flags(compute.match_substring(texts, "%").fill_null(False))
+        bare, signed = (np.flatnonzero(one & (np.abs(values) > 0)) for one in (~signs, signs))
+        if len(bare) and len(signed):
+            row = min(bare, signed, key=len)[0]
+            raise DataError(
+                f"{where(row)}: column {name!r} mixes values with and without a percent sign, so "
+                f"{cell_text(texts[row].as_py() or values[row])!r} could be either. Write them "
+                "all the same way."
+            )
+    return values + 0.0

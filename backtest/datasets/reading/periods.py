@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Hashable
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.tseries import holiday
 
 from backtest.arrays import Flags
 from backtest.data.calendar import place_rows
@@ -27,7 +25,9 @@ def is_daily(index: pd.Index[Any]) -> bool:
 
 
 def _usual_gap(days: pd.DatetimeIndex) -> float:
-    return float(np.median(np.diff(np.sort(days.to_numpy())) / np.timedelta64(1, "D")))
+    stamps = days.to_numpy()
+    gaps = np.diff(np.sort(stamps.view(np.int64)))
+    return float(np.median(gaps) * (np.timedelta64(1, days.unit) / np.timedelta64(1, "D")))
 
 
 def in_order(frame: pd.DataFrame, place: str) -> pd.DataFrame:
@@ -59,10 +59,12 @@ def without_gaps(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _without_event_rows(frame: pd.DataFrame, days: pd.DatetimeIndex) -> pd.DataFrame:
     """A dividend or a split may have a row of its own, with no price, in another row's period."""
+    present = frame.notna().to_numpy()
+    if present.all():
+        return frame
     events = np.array([bool(_EVENT.fullmatch(str(name))) for name in frame])
     priced = closing_column(str(name).split(" ")[-1] for name in frame)
-    present = frame.notna().to_numpy()[:, ~events if priced else slice(None)]
-    filled = np.asarray(present.any(axis=1))
+    filled = np.asarray(present[:, ~events if priced else slice(None)].any(axis=1))
     if filled.all():
         return frame
     periods = days.to_period("D" if is_daily(days[filled]) else "M")
@@ -81,7 +83,8 @@ def _finished(days: pd.DatetimeIndex) -> Flags:
     at_starts = latest <= _LONGEST_WEEKEND and last.day > (1 if latest == 1 else 5)
     # The first trading day of a month is not always the first.
     at_starts &= len(before) > 5 or not _opens_month(last, days)
-    if at_starts or np.mean([_closes_month(day, days) for day in before]) > 0.8:
+    near_ends = np.mean(before.days_in_month - before.day < 7) > 0.8
+    if at_starts or (near_ends and np.mean([_closes_month(day, days) for day in before]) > 0.8):
         same_month = np.asarray(days.to_period("M") == last.to_period("M"))
         kept[:-1] = ~same_month[:-1] | (not at_starts)
         kept[-1] = _closes_month(last, days)
@@ -102,7 +105,7 @@ def is_over(period: pd.Period, last_day: pd.Timestamp | None) -> bool:
 
 
 def _closes_month(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
-    rest = [day.replace(day=n) for n in range(day.day + 1, day.days_in_month + 1)]
+    rest = (day.replace(day=n) for n in range(day.day + 1, day.days_in_month + 1))
     return not any(_is_trading_day(later, days) for later in rest)
 
 
@@ -112,7 +115,7 @@ def _opens_month(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
 
 def _is_trading_day(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
     """Weekdays, less the holidays that can fall at the turn of a month."""
-    if day.weekday() > 4 or day.normalize() in _holidays(day.year):
+    if day.weekday() > 4 or _is_holiday(day):
         return False
     if (day.month, day.day) == (12, 31):
         # Some exchanges close on New Year's Eve. Earlier years show whether this one does.
@@ -122,15 +125,12 @@ def _is_trading_day(day: pd.Timestamp, days: pd.DatetimeIndex) -> bool:
     return True
 
 
-@cache
-def _holidays(year: int) -> set[pd.Timestamp]:
-    if not pd.Timestamp.min.year < year < pd.Timestamp.max.year:
-        return set()
-    new_year = holiday.Holiday(
-        "New Year's Day", month=1, day=1, observance=holiday.sunday_to_monday
-    )
-    rules = new_year, holiday.GoodFriday, holiday.USMemorialDay, holiday.USLaborDay
-    return {day for rule in rules for day in rule.dates(f"{year}-01-01", f"{year}-12-31")}
+def _is_holiday(day: pd.Timestamp) -> bool:
+    """New Year's Day or the Monday after it, Good Friday, Memorial Day or Labor Day."""
+    date, monday = (day.month, day.day), day.weekday() == 0
+    on_mondays = date == (1, 2) or ((5, 25) <= date <= (5, 31)) or (9, 1) <= date <= (9, 7)
+    good_friday = day.month in (3, 4) and pd.offsets.Easter().is_on_offset(day + pd.offsets.Day(2))
+    return date == (1, 1) or (monday and on_mondays) or good_friday
 
 
 def by_month(days: pd.DataFrame, compounded: Collection[Hashable] = ()) -> pd.DataFrame:
@@ -138,17 +138,19 @@ def by_month(days: pd.DataFrame, compounded: Collection[Hashable] = ()) -> pd.Da
     index = local_days(pd.DatetimeIndex(days.index), "The table")
     months = index.to_period("M")
     monthly = days.groupby(months).last()
-    for name in compounded:
-        monthly[name] = (1 + days[name]).groupby(months).prod(min_count=1) - 1
+    if names := list(compounded):
+        monthly[names] = (1 + days[names]).groupby(months).prod(min_count=1) - 1
     # A series may begin or end before the table does.
-    for name, column in days.items():
-        own = index[column.notna().to_numpy()]
-        if name in compounded and len(own) and not _opens_month(own[0], index):
-            monthly.loc[own[0].to_period("M"), name] = np.nan
-        if not len(own) or own[-1] == index[-1]:
-            continue
-        if is_daily(own) and not is_weekly(own) and not _closes_month(own[-1], index):
-            monthly.loc[own[-1].to_period("M"), name] = np.nan
+    known, partial = days.notna().to_numpy(), np.zeros(monthly.shape, bool)
+    returns = days.columns.isin(names)
+    for column in np.flatnonzero(known.any(axis=0) & (returns | ~known[-1])):
+        own = index[known[:, column]]
+        if returns[column] and not _opens_month(own[0], index):
+            partial[monthly.index.get_loc(own[0].to_period("M")), column] = True
+        ends_early = own[-1] != index[-1] and is_daily(own) and not is_weekly(own)
+        if ends_early and not _closes_month(own[-1], index):
+            partial[monthly.index.get_loc(own[-1].to_period("M")), column] = True
+    monthly = monthly.mask(partial) if partial.any() else monthly
     return monthly if _closes_month(index[-1], index) else monthly.iloc[:-1]
 
 

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.datasets.reading.dates import cell_text, month_named
+from backtest.datasets.reading.columns import as_list, cell_text
+from backtest.datasets.reading.dates import month_named
 from backtest.datasets.reading.layout import Block, cell_at
 from backtest.datasets.reading.long import Long, label_columns
 from backtest.datasets.reading.names import closing_column, key, members_of
@@ -36,7 +37,7 @@ def plain(table: Table, select: tuple[str, ...] = ()) -> Table:
 def _two_header_rows(block: Block) -> Block | None:
     """A row of tickers and a row of fields, in either order, become one row of names."""
     top, left = block.positions[0], block.date_column + 1
-    above = block.sheet.rows[max(top - 4, 0) : top]
+    above = block.sheet.between(top - 4, top)
     width = max(map(len, above))
 
     def names(row: Row) -> list[str]:
@@ -72,15 +73,15 @@ def _year_by_month(block: Block) -> Block | None:
     """A row for each year and a column for each month. The series takes the file's name."""
     months = {month_named(name): column for column, name in enumerate(block.header)}
     months.pop(None, None)
-    if len(months) < 12 or block.sheet.rest:
+    if len(months) < 12:
         return None
-    years = [cell_text(row[block.date_column]) for row in block.rows]
+    years = list(map(cell_text, as_list(block.column(block.date_column))))
     if not all(re.fullmatch(r"\d{4}", year) for year in years):
         return None
     labels = [column for column in label_columns(block) if column not in months.values()]
     name = re.sub(r"\.\w+$|^.*, sheet (?!Sheet\d)|\.\w+, sheet .*", "", block.sheet.place)
     rows, lines = [["date", name, *(block.header[column] for column in labels)]], [0]
-    for year, row, position in zip(years, block.rows, block.positions, strict=True):
+    for year, row, position in zip(years, block.rows(), block.positions, strict=True):
         for month, column in months.items():
             if cell_text(value := cell_at(row, column)):
                 rows.append([f"{year}-{month:02}", value, *(cell_at(row, c) for c in labels)])
@@ -88,7 +89,7 @@ def _year_by_month(block: Block) -> Block | None:
     if len(rows) == 1:
         return None
     sheet = Sheet(block.sheet.place, rows, block.sheet.delimiter)
-    return Block(sheet, 0, rows[0], block.title, [], list(range(1, len(rows))), lines)
+    return Block(sheet, 0, rows[0], block.title, [], np.arange(1, len(rows)), lines)
 
 
 @dataclass(frozen=True)

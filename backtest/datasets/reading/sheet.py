@@ -2,46 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
 
-import pandas as pd
+import numpy as np
 
 from backtest.data.values import MAX_COLUMNS, MAX_ROWS
+from backtest.datasets.reading.columns import Cells
+from backtest.datasets.reading.grid import ByColumn, ByRow
+from backtest.datasets.reading.grid import Row as Row
 from backtest.errors import DataError
-
-Row = list[Any]
 
 MAX_BYTES = 1_000_000_000
 MAX_CELLS = 20_000_000
-# A long table is read a column at a time, which takes a tenth of the memory.
+# A long table repeats its dates and tickers, so it needs more rows and cells for the same data.
 MAX_LONG_ROWS = 10_000_000
 MAX_LONG_CELLS = 100_000_000
 
 
-class Rest(NamedTuple):
-    """The two ways to read all of a large file.
-
-    ``columns(top, width, labels, decimal)`` gives the rows from ``top`` on, with columns numbered
-    and those in ``labels`` left as they are written.
-    """
-
-    sheet: Callable[[], Sheet]
-    columns: Callable[[int, int, Collection[int], str | None], pd.DataFrame]
-
-
-@dataclass(frozen=True)
 class Sheet:
-    """Rows of cells. ``place`` names them in messages; ``delimiter`` is set for text files.
+    """Rows of cells. ``place`` names them in messages; ``delimiter`` is set for text files."""
 
-    Of a large file they are only the first rows, and ``rest`` reads on.
-    """
+    def __init__(self, place: str, rows: list[Row] | ByRow | ByColumn, delimiter: str = "") -> None:
+        self.place, self.delimiter = place, delimiter
+        self.grid = ByRow(rows) if isinstance(rows, list) else rows
 
-    place: str
-    rows: list[Row]
-    delimiter: str = ""
-    rest: Rest | None = None
+    def __len__(self) -> int:
+        return len(self.grid.widths)
+
+    def __getitem__(self, position: int) -> Row:
+        return self.grid.row(position)
+
+    def between(self, first: int, stop: int) -> list[Row]:
+        return [self[position] for position in range(max(first, 0), min(stop, len(self)))]
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return self.between(0, len(self))
+
+    def column(self, at: int) -> Cells:
+        return self.grid.column(at, np.arange(len(self)))
 
 
 def check_shape(place: str, height: int, width: int, *, long: bool = False) -> None:

@@ -3,32 +3,41 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import zip_longest
 
+import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import place_rows
-from backtest.datasets.reading.dates import cell_text, is_date
+from backtest.datasets.reading.columns import cell_text
+from backtest.datasets.reading.dates import are_dates, is_date
 from backtest.datasets.reading.layout import Block, cell_at, is_date_name
-from backtest.datasets.reading.numbers import is_number
+from backtest.datasets.reading.numerals import is_number
 from backtest.datasets.reading.periods import is_daily
 from backtest.datasets.reading.sheet import Sheet
 from backtest.errors import DataError
 
 _SAMPLE_ROWS = 20
+_PLAIN_NUMBERS = re.compile(r"(?:-?\d*+[.,]?\d*+ )*+")
 
 
 def date_columns(block: Block) -> list[int]:
     """The block's date column, and every other that dates the series on its right."""
     top = block.positions[0]
-    rows = block.sheet.rows[top : top + _SAMPLE_ROWS]
+    rows = block.sheet.between(top, top + _SAMPLE_ROWS)
     width = max(len(block.header), *map(len, rows))
+    columns = list(zip_longest([""] * (width + 1), *rows, fillvalue=""))
+    stems = [_stem(cell_at(block.header, column)) for column in range(width + 1)]
 
     def cells(column: int) -> list[object]:
-        return [cell for row in rows if cell_text(cell := cell_at(row, column))]
+        return [cell for cell in columns[column] if cell != "" and cell_text(cell)]
 
     def holds_dates(column: int) -> bool:
-        label, own = cell_text(cell_at(block.header, column)), cells(column)
-        if is_date_name(_stem(label)):
+        if not is_date_name(stems[column]) and _only_numbers(columns[column]):
+            return False
+        own = cells(column)
+        if is_date_name(stems[column]):
             dated = [is_date(cell, serials=True) for cell in own]
         else:
             dated = [is_date(cell) and not is_number(cell) for cell in own]
@@ -37,8 +46,7 @@ def date_columns(block: Block) -> list[int]:
     def begins_series(column: int) -> bool:
         """As opposed to a date among the values, such as a dividend's or a release's."""
         label, main, before, after = (
-            _stem(cell_at(block.header, at))
-            for at in (column, block.date_column, column - 1, column + 1)
+            stems[at] for at in (column, block.date_column, column - 1, column + 1)
         )
         set_apart = column > 0 and not before and not cells(column - 1)
         named_for_it = bool(after) and after in label.split()
@@ -50,8 +58,12 @@ def date_columns(block: Block) -> list[int]:
     return [
         column
         for column in range(width)
-        if column == block.date_column or (begins_series(column) and holds_dates(column))
+        if column == block.date_column or (holds_dates(column) and begins_series(column))
     ]
+
+
+def _only_numbers(cells: Sequence[object]) -> bool:
+    return bool(_PLAIN_NUMBERS.fullmatch(" ".join(map(str, cells)) + " "))
 
 
 def _stem(name: object) -> str:
@@ -66,22 +78,20 @@ def split(block: Block, columns: list[int], names: list[str]) -> list[Block]:
         left = 0 if start == columns[0] else start
         given = block.header[left:stop]
         header = [name * bool(cell_text(c)) for c, name in zip(given, names[left:], strict=False)]
-        own = Sheet(sheet.place, [row[left:stop] for row in sheet.rows], sheet.delimiter)
-        dated = {p for p in range(len(own.rows)) if _is_dated(own, p, start - left)}
+        own = Sheet(sheet.place, sheet.grid.part(slice(left, stop)), sheet.delimiter)
+        dated = are_dates(own.column(start - left), serials=True)
         first, last = top, block.positions[-1]
-        while first - 1 in dated:
+        while first > 0 and dated[first - 1]:
             first -= 1
-        while last + 1 in dated:
+        while last + 1 < len(dated) and dated[last + 1]:
             last += 1
-        span = [*range(first, top), *block.positions, *range(block.positions[-1] + 1, last + 1)]
+        span = np.r_[first:top, block.positions, block.positions[-1] + 1 : last + 1]
         # A row with values and no date is kept, for the reading of dates to refuse.
-        positions = [p for p in span if p in dated or any(map(is_number, own.rows[p]))]
-        parts.append(Block(own, start - left, header, block.title, [], positions))
+        kept = dated[span]
+        kept[~kept] = [any(cell != "" and is_number(cell) for cell in own[p]) for p in span[~kept]]
+        if kept.any():
+            parts.append(Block(own, start - left, header, block.title, [], span[kept]))
     return parts
-
-
-def _is_dated(sheet: Sheet, position: int, column: int) -> bool:
-    return is_date(cell_at(sheet.rows[position], column), serials=True)
 
 
 def aligned(frames: list[pd.DataFrame], place: str) -> pd.DataFrame:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import Any
 from zoneinfo import available_timezones
 
+import numpy as np
 import pandas as pd
+from pyarrow import compute
 
 from backtest.data.zones import local_days
-from backtest.datasets.reading.dates import cell_text
+from backtest.datasets.reading.columns import Texts, characters, distinct
+from backtest.datasets.reading.dates import plain_texts
 from backtest.errors import SettingsError, unknown_name
 
-_CLOCK = re.compile(
-    r"(?:t|,? )(\d\d?):(\d\d)(?::(\d\d))?[\d.]* ?([ap]m)? ?(z|utc|gmt|[-+][\d:]+)?[\"'*]?$", re.I
-)
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?[\d.]* ?([ap]m)? ?(z|utc|gmt|[-+][\d:]+)?")
 _UTC = re.compile(r"z|utc|gmt|[-+][0:]+", re.IGNORECASE)
 _SAY_ZONE = (
     "Say which zone with time_zone='Asia/Tokyo' (--time-zone Asia/Tokyo), or 'UTC' if the dates "
@@ -29,19 +28,21 @@ def require_zone(time_zone: str | None) -> None:
 
 
 def in_own_zone(
-    days: pd.DatetimeIndex, cells: Sequence[Any], place: str, time_zone: str | None
+    days: pd.DatetimeIndex, cells: Texts, place: str, time_zone: str | None
 ) -> pd.DatetimeIndex:
     """The local days of ``cells``, whose dates as written are ``days``.
 
     A time with an offset is local already. One with none is taken as UTC if ``time_zone`` is given.
     """
-    clocks = [_CLOCK.search(text) if ":" in (text := cell_text(cell)) else None for cell in cells]
-    if not any(clocks):
+    if b":" not in characters(cells):
         return days
+    times = compute.extract_regex(plain_texts(cells), r"[t ](?P<time>\d\d?:\d\d.*)").flatten()[0]
+    codes, written = distinct(times)
+    clocks = list(map(_CLOCK.fullmatch, written))
     zones = [clock[5] if clock else None for clock in clocks]
-    if any(zone and not _UTC.fullmatch(zone) for zone in zones):
+    if not any(clocks) or any(zone and not _UTC.fullmatch(zone) for zone in zones):
         return days
-    stamps = days + pd.to_timedelta([_seconds(clock) if clock else 0 for clock in clocks], "s")
+    stamps = days + np.array([_seconds(clock) if clock else 0 for clock in clocks], "m8[s]")[codes]
     if time_zone is None:
         return local_days(stamps.tz_localize("UTC") if any(zones) else stamps, place, _SAY_ZONE)
     local = stamps.tz_localize("UTC").tz_convert(time_zone).tz_localize(None).normalize()

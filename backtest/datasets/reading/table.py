@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyarrow import compute
 
-from backtest.arrays import Flags
+from backtest.arrays import Flags, Floats
 from backtest.data.calendar import Calendar, Date
 from backtest.data.dating import require_clear_dates
-from backtest.datasets.reading.dates import cell_text, parse_dates
+from backtest.datasets.reading.columns import Texts, as_texts, cell_text, filled
+from backtest.datasets.reading.dates import parse_dates, plain_texts
 from backtest.datasets.reading.layout import Block, cell_at, is_year_name
 from backtest.datasets.reading.names import Members, key
 from backtest.datasets.reading.numbers import DecimalMark, Numbers, numbers_in
@@ -28,6 +29,10 @@ from backtest.errors import DataError
 _SPLIT_NUMBER = re.compile(r",-?\d{1,3},\d{3}[.,]")
 _PARTS_OF_A_YEAR = {"month": "-", "mo": "-", "mm": "-", "monat": "-", "quarter": "-q", "day": "-"}
 _MONTHS = Calendar(0, 1, 0)
+
+
+def _frame_of(columns: Mapping[str, Floats], dates: pd.Index[Any]) -> pd.DataFrame:
+    return pd.DataFrame(np.array(list(columns.values())).T, dates, list(columns), copy=False)
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class Table:
     @cached_property
     def names(self) -> list[str]:
         """The header. Repeated names are all numbered, so that none is picked by accident."""
-        width = max(len(self.block.header), *map(len, self.block.rows))
+        width = max(len(self.block.header), self.block.widths.max())
         given = [cell_text(cell_at(self.block.header, column)) for column in range(width)]
         counts, seen = Counter(given), Counter[str]()
         names = []
@@ -72,7 +77,7 @@ class Table:
     def continues(self, earlier: Table) -> bool:
         if self.block.header != earlier.block.header:
             return False
-        own, other = self.date_cells, earlier.date_cells
+        own, other = self.date_cells.to_pylist(), earlier.date_cells.to_pylist()
         years = [len(cell_text(dates[0])) == len("1926") for dates in (own, other)]
         return not self.block.title or (years[0] == years[1] and not set(own) & set(other))
 
@@ -84,9 +89,7 @@ class Table:
         parts = [part for part in self._side_by_side or [self] if part._numbers.values]
         if not parts:
             raise DataError(next(iter(flaws), f"{self.place} has dates but no column of numbers."))
-        frames = [
-            part._by_period(pd.DataFrame(part._numbers.values, part._dates)) for part in parts
-        ]
+        frames = [part._by_period(_frame_of(part._numbers.values, part._dates)) for part in parts]
         return aligned(frames, self.place) if self._side_by_side else frames[0]
 
     def _by_period(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -153,9 +156,9 @@ class Table:
         """The columns whose values had a percent sign, and so are decimals by now."""
         return frozenset().union(*(part._numbers.percent for part in self._side_by_side or [self]))
 
-    def as_decimals(self, percent: pd.DataFrame) -> pd.DataFrame:
-        """Columns of this table that are known to be in percent, divided only once."""
-        return percent / [1 if name in self.percent_signs else 100 for name in percent]
+    def as_decimals(self, frame: pd.DataFrame, percent: Iterable[Hashable]) -> pd.DataFrame:
+        """With the columns that are known to be in ``percent`` divided, and only once."""
+        return frame / np.where(frame.columns.isin(set(percent) - self.percent_signs), 100, 1)
 
     @cached_property
     def _date_parts(self) -> dict[int, str]:
@@ -169,40 +172,40 @@ class Table:
         return parts
 
     @cached_property
-    def date_cells(self) -> list[object]:
-        if len(self._date_parts) == 1:
-            return [row[self.block.date_column] for row in self.block.rows]
-        parts = self._date_parts
-        return [self._date_from(cell_at(row, at) for at in parts) for row in self.block.rows]
+    def date_cells(self) -> Texts:
+        return self._dates_in(self.block)
 
-    def _date_from(self, cells: Iterable[Any]) -> str:
-        parts = zip(self._date_parts.values(), cells, strict=True)
-        return "".join(glue + cell_text(cell).lstrip("Qq") for glue, cell in parts)
+    def _dates_in(self, block: Block) -> Texts:
+        dates = as_texts(block.column(block.date_column))
+        for at, glue in list(self._date_parts.items())[1:]:
+            part = compute.ascii_ltrim(plain_texts(block.column(at)), "q")
+            dates = compute.binary_join_element_wise(plain_texts(dates), part, glue)
+        return dates
 
     @cached_property
     def _numbers(self) -> Numbers:
         block, columns = self.block, {}
         self._check_widths()
-        for column, cells in enumerate(zip_longest(*block.rows, fillvalue="")):
-            named = bool(cell_text(cell_at(block.header, column)))
-            if column in self._date_parts or not (named or any(map(cell_text, cells))):
+        for column, name in enumerate(self.names[: block.widths.max()]):
+            if column in self._date_parts:
                 continue
+            cells, named = block.column(column), cell_text(cell_at(block.header, column))
             # An unnamed column before the dates holds the row numbers of an export.
-            if named or column > block.date_column:
-                columns[self.names[column]] = cells
+            if named or (column > block.date_column and filled(cells).any()):
+                columns[name] = cells
         delimiter = block.sheet.delimiter
         return numbers_in(columns, block.where, delimiter, self.decimal, self._needed())
 
     def _check_widths(self) -> None:
         """An unquoted 1,010.31 moves every later cell of its row into the wrong column."""
         block, width = self.block, len(self.block.header)
-        usual = min(map(len, block.rows))
-        for number, row in enumerate(block.rows):
-            if len(row) <= width:
-                continue
-            overflows = any(map(cell_text, row[width:]))
-            if overflows or (
-                len(row) > usual and _SPLIT_NUMBER.search(block.sheet.delimiter.join(row))
+        longer = block.widths > max(width, block.widths.min())
+        for column in range(width, block.widths.max()):
+            longer |= filled(block.column(column))
+        for number in np.flatnonzero(longer).tolist():
+            row = block.sheet[block.positions[number]]
+            if any(map(cell_text, row[width:])) or _SPLIT_NUMBER.search(
+                block.sheet.delimiter.join(row)
             ):
                 raise DataError(
                     f"{block.where(number)} has more cells than the header has names. If a number "

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from backtest.data.calendar import Date
 from backtest.datasets.reading.cells import FilePath, open_sheets
 from backtest.datasets.reading.layout import Block, NoHeaderError, find_blocks
@@ -16,7 +18,7 @@ from backtest.datasets.reading.names import key as key
 from backtest.datasets.reading.names import matching as matching
 from backtest.datasets.reading.numbers import DecimalMark
 from backtest.datasets.reading.shapes import plain
-from backtest.datasets.reading.sheet import Sheet
+from backtest.datasets.reading.sheet import Sheet, check_shape
 from backtest.datasets.reading.stamps import require_zone
 from backtest.datasets.reading.table import Table as Table
 from backtest.errors import DataError, require_choice
@@ -60,25 +62,20 @@ def _tables(
     found, problems = False, []
     for title, load in sheets.items():
         sheet = load()
-        if sheet.rest is not None:
-            # Only a long table is read on by columns. Any other needs every row's cells.
-            block = next(find_blocks(sheet), None)
-            if block and isinstance(long := shaped(table(block, title)), Long):
-                found = True
-                yield long
-                continue
-            sheet = sheet.rest.sheet()
         try:
             blocks = list(find_blocks(sheet))
         except DataError as problem:
             # Notes on a cover sheet may look like a broken table. A long one is really broken.
-            if len(sheet.rows) > 100 and not isinstance(problem, NoHeaderError):
+            if len(sheet) > 100 and not isinstance(problem, NoHeaderError):
                 raise
             problems.append(problem)
             continue
         for one in _without_page_breaks([table(block, title) for block in blocks]):
             found = True
-            yield shaped(one)
+            one = shaped(one)
+            size = len(one.block.positions), len(one.names)
+            check_shape(one.place, *size, long=isinstance(one, Long))
+            yield one
     if not found:
         raise next(iter(problems), None) or DataError(
             f"{name} holds no table with dates. It needs a row of column names, and below it a "
@@ -94,10 +91,11 @@ def _without_page_breaks(tables: list[Table]) -> list[Table]:
             runs[-1].append(table)
         else:
             runs.append([table])
-    for first, *rest in runs:
-        for table in rest:
-            first.block.positions += table.block.positions
-    return [replace(run[0]) if len(run) > 1 else run[0] for run in runs]
+    positions = (np.concatenate([table.block.positions for table in run]) for run in runs)
+    return [
+        replace(first, block=replace(first.block, positions=rows)) if rest else first
+        for (first, *rest), rows in zip(runs, positions, strict=True)
+    ]
 
 
 def sheets_of(path: FilePath, but: str) -> dict[str, str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from backtest.data.calendar import month_named
 from backtest.datasets.publishers.fred import dated_as_fred
-from backtest.datasets.publishers.fred_md import series_in
+from backtest.datasets.publishers.fred_md import groups_of, series_in
 from backtest.datasets.reading.table import Table
 from backtest.datasets.releases.release import Release, Stamp, last_day, releases_in
 from backtest.errors import DataError
@@ -30,13 +30,14 @@ def fred_md_releases(
             "its release, as in 2024-07.csv."
         )
     month = (int(named[1]) - 1970) * 12 + int(named[2]) - 1
-    known = series_in(dated_as_fred(table), transform)
-    stamps = [Stamp(str(name), last_day(month), f"{name} in {path.name}") for name in known.frame]
-    releases = list(releases_in(known.frame, stamps, path.name))
-    current = [np.isfinite(one.values[one.dated.ends >= month]).any() for one in releases]
-    if 2 * sum(current) > len(current):
+    frame, day = series_in(dated_as_fred(table), transform)[0], last_day(month)
+    stamps = [Stamp(name, day, f"{name} in {path.name}") for name in frame.columns.tolist()]
+    releases = list(releases_in(frame, stamps, path.name))
+    late = releases[0].dated.ends >= month
+    current = np.isfinite([one.values[late] for one in releases]).any(axis=1)
+    if 2 * current.sum() > len(current):
         raise DataError(
             f"{path.name} has values for {month_named(month)}, which no release of that month "
             "had. Name it by the month of its release, the one after its last values."
         )
-    return releases, known.groups
+    return releases, groups_of(frame)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from backtest.data.vintages import Vintages
 from backtest.datasets.locating import path_of
 from backtest.datasets.publishers.fred_md import code_rows
 from backtest.datasets.reading.cells import FilePath, as_path
-from backtest.datasets.reading.layout import find_blocks
+from backtest.datasets.reading.columns import cells_of
 from backtest.datasets.reading.numbers import DecimalMark
 from backtest.datasets.reading.tables import Table, matching, tables_in
 from backtest.datasets.releases.archives import files_in, is_collection
@@ -94,7 +93,7 @@ class _Gathered:
         flat = frame.reset_index() if any(frame.index.names) else frame
         if not roles_of(flat.columns):
             raise DataError(f"The table holds no vintages. {_LAYOUTS}")
-        columns = {str(name): cells.tolist() for name, cells in flat.items()}
+        columns = {str(name): cells_of(cells) for name, cells in flat.items()}
         self._add(tidy_releases(columns, place, lambda row: f"Row {row + 1}", **self._reading))
 
     def add_file(self, path: Path) -> None:
@@ -118,11 +117,8 @@ class _Gathered:
         if is_wide(table.names):
             return wide_releases(table.frame, table.place)
         block = table.block
-        if block.sheet.rest is not None:
-            # Of a large file, only the first rows have been read so far.
-            block = next(find_blocks(block.sheet.rest.sheet()))
-        cells = zip_longest(block.header, *block.rows, fillvalue="")
-        columns = {name: one[1:] for name, one in zip(table.names, cells, strict=True) if one[0]}
+        named = [at for at, name in enumerate(block.header) if name]
+        columns = {table.names[at]: block.column(at) for at in named}
         return tidy_releases(
             columns, table.place, block.where, block.sheet.delimiter, **self._reading
         )

@@ -6,7 +6,7 @@ its ``realtime_end`` or, without one, until it is replaced.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 from backtest.arrays import Floats, Ints
 from backtest.data.dating import last_days
-from backtest.datasets.reading.dates import cell_text, parse_dates
-from backtest.datasets.reading.numbers import is_missing, parse_numbers
+from backtest.datasets.reading.columns import Cells, cell_text, distinct
+from backtest.datasets.reading.dates import parse_dates
+from backtest.datasets.reading.numbers import parse_numbers
+from backtest.datasets.reading.numerals import is_missing
 from backtest.datasets.reading.tables import key
 from backtest.datasets.releases.release import (
     Release,
@@ -55,7 +57,7 @@ def roles_of(names: Iterable[object]) -> dict[str, str]:
 
 
 def tidy_releases(
-    columns: Mapping[str, Sequence[Any]], place: str, where: Where, delimiter: str = ",", **how: Any
+    columns: Mapping[str, Cells], place: str, where: Where, delimiter: str = ",", **how: Any
 ) -> list[Release]:
     """``where(i)`` places row i in messages. ``how`` may have ``day_first`` and ``decimal``."""
     roles, day_first = roles_of(columns), how.get("day_first")
@@ -69,10 +71,11 @@ def tidy_releases(
     ends = None if "start" in roles else starts
     if "end" in roles:
         ends = _ends(columns[roles["end"]], where, day_first)
-    owners = np.array([cell_text(cell) for cell in columns.get(roles.get("series", ""), [""])])
+    codes, written = distinct(columns.get(roles.get("series", ""), [""]))
+    owners = np.array(list(map(cell_text, written)))
     releases = []
     for owner in dict.fromkeys(owners.tolist()):
-        rows = np.broadcast_to(owners == owner, len(starts))
+        rows = np.broadcast_to((owners == owner)[codes], len(starts))
         for column, values in numbers.items():
             series = f"{owner} {column}".strip() if len(numbers) > 1 else owner or column
             until = None if ends is None else ends[rows]
@@ -121,14 +124,14 @@ def _next_starts(position: Ints, starts: Days) -> Days:
     return np.where(np.isnat(following), _OPEN_END, following - np.timedelta64(1, "D"))
 
 
-def _dates(cells: Sequence[Any], where: Where, day_first: bool | None) -> pd.Index[Any]:
+def _dates(cells: Cells, where: Where, day_first: bool | None) -> pd.Index[Any]:
     """Each spelling is read once, since a long table repeats it for every vintage."""
-    codes, distinct = pd.factorize(pd.Series(cells, dtype=object), use_na_sentinel=False)
-    read = parse_dates(list(distinct), lambda i: where(int((codes == i).argmax())), day_first)
+    codes, written = distinct(cells)
+    read = parse_dates(written, lambda i: where(int((codes == i).argmax())), day_first)
     return read[codes]
 
 
-def _days(cells: Sequence[Any], where: Where, day_first: bool | None) -> Days:
+def _days(cells: Cells, where: Where, day_first: bool | None) -> Days:
     """A vintage that names only its month, quarter or year counts from the end of that."""
     dates = _dates(cells, where, day_first)
     if isinstance(dates, pd.PeriodIndex):
@@ -136,10 +139,16 @@ def _days(cells: Sequence[Any], where: Where, day_first: bool | None) -> Days:
     return dates.to_numpy().astype("M8[D]")
 
 
-def _ends(cells: Sequence[Any], where: Where, day_first: bool | None) -> Days:
-    open_ends = {c for c in set(cells) if pd.isna(c) or is_missing(c) or "9999" in str(c)}
-    closed = [row for row, cell in enumerate(cells) if not (cell in open_ends or cell != cell)]
-    ends = np.full(len(cells), _OPEN_END)
+def _ends(cells: Cells, where: Where, day_first: bool | None) -> Days:
+    codes, written = distinct(cells)
+    closed = [
+        at for at, cell in enumerate(written) if not (is_missing(cell) or "9999" in str(cell))
+    ]
+    ends = np.full(len(written), _OPEN_END)
     if closed:
-        ends[closed] = _days([cells[row] for row in closed], lambda i: where(closed[i]), day_first)
-    return ends
+        ends[closed] = _days(
+            [written[at] for at in closed],
+            lambda i: where(int((codes == closed[i]).argmax())),
+            day_first,
+        )
+    return ends[codes]
