@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import KW_ONLY
@@ -19,6 +20,7 @@ from backtest.extending import (
     blame,
     fresh,
     frozen,
+    lean_kernel,
     offers_path,
     pairs_needed,
     require_count,
@@ -102,8 +104,13 @@ class HighOrLow(Regime):
     def _label(self, history: History) -> Floats:
         (values,) = one_column(self.feature, history).values
         known, states = np.isfinite(values), np.full(len(values), np.nan)
-        if known.sum() >= pairs_needed(history, None, self.min_periods) and varies(values[known]):
-            start = known.argmax()
+        count, start = np.count_nonzero(known), int(known.argmax()) if len(known) else 0
+        if count < pairs_needed(history, None, self.min_periods):
+            return states
+        if count == len(values) - start:
+            if varies(values[start:]):
+                states[start:] = self.is_high(values[start:])
+        elif varies(values[known]):
             states[known] = self.is_high(np.where(known, values, np.nan)[start:])[known[start:]]
         return states
 
@@ -129,12 +136,23 @@ def regime_states(regime: str | Regime, history: History) -> Ints:
                 f"a regime gives one state for each of the {len(history)} periods so far, not "
                 f"an array of shape {values.shape}."
             )
-        known = (values >= 0) & (values < MAX_STATES) & (values == np.floor(values))
-        if (wrong := ~known & ~np.isnan(values)).any():
+        states = np.empty(len(values), np.int64)
+        if (wrong := _as_states(values.copy(), states)) >= 0:
             raise PluginError(
                 f"states are whole numbers from 0 to {MAX_STATES - 1}, but that of "
-                f"{history.layout.calendar.period(int(wrong.argmax()))} is {values[wrong][0]:g}."
+                f"{history.layout.calendar.period(wrong)} is {values[wrong]:g}."
             )
     except Exception as error:
         raise blame(error, regime, history.layout.calendar, len(history))  # noqa: B904
-    return np.where(known, values, NO_STATE).astype(np.int64)
+    return states
+
+
+@lean_kernel
+def _as_states(values: Floats, states: Ints) -> int:
+    """Fill in ``states``. Returns the first row whose value is no state, or -1."""
+    for row in range(len(values)):
+        value = values[row]
+        states[row] = int(value) if 0 <= value < MAX_STATES else NO_STATE
+        if not math.isnan(value) and (value < 0 or states[row] != value):
+            return row
+    return -1

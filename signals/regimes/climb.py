@@ -16,8 +16,8 @@ from signals.regimes.hamilton import Chain, run_filter
 from signals.regimes.surface import Surface, adopt_guess, fit_to_guess, move_to, survey
 
 _MOST_TRIALS = 500
-# A climb this close to a known optimum would only find it again: both below it in log-likelihood,
-# and away from it in squared standard errors.
+# A climb that is about to come this near to a higher optimum, in squared standard errors, would only
+# find it again.
 _NEAR = 2.0
 
 
@@ -41,13 +41,14 @@ def maximise(
         height, known = -math.inf, False
         for _ in range(_MOST_TRIALS):
             move_to(surface, search.trial)
+            for row in range(found if height > -math.inf else 0):
+                known |= optima[row, -1] > height and _is_near(surface, optima[row])
+            if known:
+                break
             height = run_filter(chain, model)
             if accept_trial(search, height):
                 survey(surface, chain, search)
-                for row in range(found):
-                    below = optima[row, -1] - height
-                    known |= -1e-6 < below < _NEAR and _is_near(surface, optima[row])
-                if known or not step_uphill(search):
+                if not step_uphill(search):
                     break
         if known:
             continue

@@ -6,7 +6,7 @@ import numpy as np
 
 from backtest.extending import Floats, frozen
 from signals.regimes.base import HighOrLow
-from signals.regimes.markov_fit import fit_markov
+from signals.regimes.markov_fit import chance_of_high
 
 
 @frozen
@@ -25,4 +25,4 @@ class MarkovRegime(HighOrLow):
     """
 
     def is_high(self, values: Floats) -> Floats:
-        return np.asarray(fit_markov(values).smoothed[:, 1] >= 0.5, dtype=float)
+        return np.asarray(chance_of_high(values) >= 0.5, dtype=float)

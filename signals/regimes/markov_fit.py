@@ -5,19 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from backtest import DataError
-from backtest.extending import Floats, Search, require
+from backtest.extending import Floats, Ints, Search, require
 from signals.regimes.climb import maximise
 from signals.regimes.hamilton import Chain, run_filter
 from signals.regimes.surface import Surface
 
 FEWEST_VALUES = 4
 _SHARES = np.array([0.03, 0.15, 0.35, 0.5, 0.65, 0.85, 0.97])
-_SPELL = 12
+_SPELL = np.ones(12)
 _ROUNDING = 1e-13
 
 
@@ -76,17 +77,8 @@ def fit_markov(
     """
     table = _checked(values, predictors)
     centres, scales = _standardise(table)
-    if scales[-1] == np.inf:
-        raise DataError("The values do not vary, so they have no high and low states.")
-    chain, count, scale = Chain.of(table[-1], table[:-1]), table[0].sum(), scales[-1]
-    surface = Surface.of(len(chain.design), switching_variance=switching_variance)
-    if starts is None:
-        guesses = _splits(chain, switching_variance)
-    else:
-        guesses = _checked_starts(starts, len(chain.target))
-    best = surface.model
-    search, optima = Search.empty(len(best)), np.empty((len(guesses), len(best) + 1))
-    likelihood = maximise(chain, surface, search, guesses, optima, float(least_size))
+    likelihood, best, chain = _search(table, switching_variance, starts, least_size)
+    count, scale = table[0].sum(), scales[-1]
     if likelihood == -math.inf:
         raise DataError(f"No fit gives each state {least_size:g} of the {count:.0f} values.")
     order = slice(None, None, 1 if best[0] <= best[len(chain.design)] else -1)
@@ -100,6 +92,14 @@ def fit_markov(
         chain.filtered[order].T,
         chain.smoothed[order].T,
     )
+
+
+def chance_of_high(values: Floats) -> Floats:
+    """``fit_markov(values).smoothed[:, 1]``, without the rest of the fit."""
+    table = _checked(values, None)
+    _standardise(table)
+    _, best, chain = _search(table, False, None, 0.0)
+    return np.asarray(chain.smoothed[int(best[0] <= best[1])])
 
 
 def filter_markov(
@@ -135,7 +135,29 @@ def filter_markov(
 
 def varies(values: Floats) -> bool:
     """Whether values without gaps differ by more than rounding."""
-    return bool(values.std() > _ROUNDING * abs(values.mean()))
+    gaps = values - values.sum() / len(values)
+    return bool(gaps @ gaps > len(values) * (2 * _ROUNDING * values[0]) ** 2)
+
+
+def _search(
+    table: Floats, switching_variance: bool, starts: ArrayLike | None, least_size: float
+) -> tuple[float, Floats, Chain]:
+    """The log-likelihood, the model and the probabilities, for a standardised table."""
+    chain = Chain.of(table[-1], table[:-1])
+    surface = Surface.of(len(chain.design), switching_variance=switching_variance)
+    if starts is None:
+        guesses = _splits(chain, switching_variance)
+    else:
+        guesses = _checked_starts(starts, len(chain.target))
+    search, optima = (
+        Search.empty(len(surface.model)),
+        np.empty((len(guesses), len(surface.model) + 1)),
+    )
+    return (
+        maximise(chain, surface, search, guesses, optima, float(least_size)),
+        surface.model,
+        chain,
+    )
 
 
 def _standardise(table: Floats) -> tuple[Floats, Floats]:
@@ -144,8 +166,10 @@ def _standardise(table: Floats) -> tuple[Floats, Floats]:
     centres = totals / totals[0]
     centres[0] = 0.0
     table -= centres[:, None] * table[0]
-    scales = np.sqrt(np.einsum("ij,ij->i", table, table) / totals[0])
+    scales = np.sqrt((table * table).sum(axis=1) / totals[0])
     scales[scales <= _ROUNDING * np.abs(centres)] = np.inf
+    if scales[-1] == np.inf:
+        raise DataError("The values do not vary, so they have no high and low states.")
     table /= scales[:, None]
     return centres, scales
 
@@ -163,9 +187,9 @@ def _checked(
     table = np.empty((2 + math.prod(given.shape[1:]), len(target)))
     table[0], table[1:-1], table[-1] = 1.0, given.T, target
     known = np.isfinite(table).all(axis=0)
-    if np.count_nonzero(known) < fewest:
+    if (count := np.count_nonzero(known)) < fewest:
         raise DataError(f"A Markov model needs at least {fewest} values that are not missing.")
-    return np.where(known, table, 0.0)
+    return table if count == len(target) else np.where(known, table, 0.0)
 
 
 def _checked_starts(starts: ArrayLike, length: int) -> Floats:
@@ -180,15 +204,22 @@ def _checked_starts(starts: ArrayLike, length: int) -> Floats:
 def _splits(chain: Chain, switching_variance: bool) -> Floats:
     """Guesses of the states: by level, by spells of high values, and by whatever else switches."""
     level = chain.target
-    tests = [(level, _SHARES), (_spells(level), _SHARES[1::2])]
+    scores = [level, *(_spells(level * row) for row in chain.design)]
     if switching_variance:
-        tests += [(_spells(level**2), _SHARES[3:6]), (level**2, _SHARES[5:6])]
-    tests += [(_spells(level * row), _SHARES[1::2]) for row in chain.design[1:]]
-    scores, shares = zip(*tests, strict=True)
-    rows = np.repeat(np.arange(len(tests)), [len(some) for some in shares])
-    table, ranks = np.array(scores), (np.concatenate(shares) * len(level)).astype(int)
-    return (table[rows] > np.sort(table)[rows, ranks, None]).astype(float)
+        scores += [_spells(level**2), level**2]
+    table, (rows, shares) = np.array(scores), _cuts(len(chain.design), switching_variance)
+    edges = np.sort(table)[rows, (shares * len(level)).astype(int)]
+    return np.asarray(table[rows] > edges[:, None], dtype=float)
+
+
+@cache
+def _cuts(regressors: int, switching_variance: bool) -> tuple[Ints, Floats]:
+    """For each guess, the score that it cuts and the share of periods below the cut."""
+    shares = [_SHARES, *[_SHARES[1::2]] * regressors]
+    if switching_variance:
+        shares += [_SHARES[3:6], _SHARES[5:6]]
+    return np.repeat(range(len(shares)), list(map(len, shares))), np.concatenate(shares)
 
 
 def _spells(values: Floats) -> Floats:
-    return np.convolve(values, np.ones(min(_SPELL, len(values))), "same")
+    return np.correlate(values, _SPELL[: len(values)], "same")

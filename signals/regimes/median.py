@@ -23,4 +23,7 @@ class MedianCut(HighOrLow):
     """
 
     def is_high(self, values: Floats) -> Floats:
-        return np.asarray(values > np.nanmedian(values), dtype=float)
+        known = values[~np.isnan(values)]
+        # No value lies between the two middle ones, so the lower of them cuts as the median does.
+        known.partition(middle := (len(known) - 1) // 2)
+        return np.asarray(values > known[middle], dtype=float)
