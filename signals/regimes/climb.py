@@ -16,8 +16,8 @@ from signals.regimes.hamilton import Chain, run_filter
 from signals.regimes.surface import Surface, adopt_guess, fit_to_guess, move_to, survey
 
 _MOST_TRIALS = 500
-# A climb that is about to come this near to a higher optimum, in squared standard errors, would only
-# find it again.
+# A climb that is about to come this near to a higher optimum, in squared standard errors, would
+# only find it again.
 _NEAR = 2.0
 
 
