@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from backtest import History
-from backtest.extending import Floats, coefficients_of, frozen
+from backtest.extending import Floats, Ints, frozen, lean_kernel
 from signals.features.base import (
     Aim,
     Feature,
@@ -43,25 +45,51 @@ class Orthogonal(LearnedFeature):
     def learn(self, history: History, aim: Aim) -> Regressors:
         own = columns_of([self.feature], history, aim)
         others = columns_of(as_features(self.on), history, aim)
-        controls = np.column_stack(others.values)
         return Regressors(
             [f"orthogonal {name}" for name in own.names],
-            [_residuals(values, controls) for values in own.values],
+            [
+                _pasts([*others.values, one], len(history), len(history) + 1)[0]
+                for one in own.values
+            ],
             Regressors.joined([own, others]).details,
             own.incomplete or others.incomplete,
         )
 
 
-def _residuals(values: Floats, controls: Floats) -> Floats:
-    residuals = np.full(len(values), np.nan)
-    complete = np.isfinite(values + controls.sum(axis=1))
-    if complete.sum() > controls.shape[1] + 1:
-        table = np.column_stack([controls, values])[complete]
-        # Measured from the first row, a constant column is exactly zero.
-        table -= table[0]
-        table -= table.mean(axis=0)
-        sizes = np.linalg.norm(table, axis=0)
-        design, target = table[:, :-1] / np.where(sizes > 0, sizes, 1.0)[:-1], table[:, -1]
-        left = target - design @ coefficients_of(design, target, cutoff=_ROUNDING)
-        residuals[complete] = left if np.linalg.norm(left) > _ROUNDING * sizes[-1] else 0.0
-    return residuals
+def _pasts(columns: list[Floats], start: int, stop: int) -> Floats:
+    """The last column's residuals on the others, as seen at each origin from ``start`` on."""
+    table = np.array(columns)[:, : stop - 1]
+    rows = np.flatnonzero(np.isfinite(table).all(axis=0))
+    # Measured from the first row, a constant column is exactly zero.
+    table = np.ascontiguousarray(table[:, rows] - table[:, rows[:1]])
+    pasts = np.full((stop - start, stop - 1), np.nan)
+    _fill(table, rows, np.searchsorted(rows, range(start, stop)), np.empty_like(table), pasts)
+    return pasts
+
+
+@lean_kernel
+def _fill(table: Floats, rows: Ints, counts: Ints, work: Floats, pasts: Floats) -> None:
+    """Gram and Schmidt's method, on the first of ``counts`` rows, then the second, and so on."""
+    for step, count in enumerate(counts):
+        if count <= len(table):
+            continue
+        for i in range(len(table)):
+            left, mean, size = work[i], 0.0, 0.0
+            for t in range(count):
+                mean += table[i, t]
+            for t in range(count):
+                left[t] = table[i, t] - mean / count
+                size += left[t] ** 2
+            remainder = size
+            for j in range(i):
+                along = remainder = 0.0
+                for t in range(count):
+                    along += left[t] * work[j, t]
+                for t in range(count):
+                    left[t] -= along * work[j, t]
+                    remainder += left[t] ** 2
+            scale = 1.0 if i == len(table) - 1 else 1 / math.sqrt(remainder)
+            for t in range(count):
+                left[t] *= scale if remainder > _ROUNDING**2 * size else 0.0
+        for t in range(count):
+            pasts[step, rows[t]] = work[-1, t]

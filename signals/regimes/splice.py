@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from backtest import History
-from backtest.extending import frozen, require
+from backtest.extending import Floats, Ints, frozen, lean_kernel, require
 from signals.features.base import Aim, Features, LearnedFeature, Regressors, as_features, one_column
 from signals.regimes.base import Regime, as_regime, regime_states
 
@@ -40,13 +42,31 @@ class Splice(LearnedFeature):
         parts = [one_column(feature, history, aim) for feature in as_features(self.features)]
         highest = states.max(initial=0)
         require(highest < len(parts), f"no feature is given for state {highest}.")
-        spliced, incomplete = np.full(len(history), np.nan), False
-        for state, part in enumerate(parts):
-            (values,), used = part.values, states == state
-            known = values[np.isfinite(values)]
-            if len(known):
-                spliced[used] = (values[used] - known.mean()) / (known.std() or 1.0)
-            incomplete |= part.incomplete and bool(used[-1:].any())
+        (spliced,) = _pasts([part.values[0] for part in parts], states[None], len(history))
+        incomplete = bool(len(states) and states[-1] >= 0 and parts[states[-1]].incomplete)
         today = float(states[-1]) if len(states) and states[-1] >= 0 else np.nan
         details = Regressors.joined(parts).details | {"state": today}
         return Regressors([type(self).__name__], [spliced], details, incomplete)
+
+
+def _pasts(columns: list[Floats], states: Ints, start: int) -> Floats:
+    """The splice as seen at each origin from ``start``, which has a row of ``states``."""
+    pasts = np.full(states.shape, np.nan)
+    _fill(np.array(columns), states, start, pasts)
+    return pasts
+
+
+@lean_kernel
+def _fill(columns: Floats, states: Ints, start: int, pasts: Floats) -> None:
+    for state, values in enumerate(columns):
+        count, mean, squares, taken = 0, 0.0, 0.0, 0
+        for step in range(len(pasts)):
+            for t in range(taken, start + step):
+                if math.isfinite(values[t]):
+                    count, gap = count + 1, values[t] - mean
+                    mean += gap / count
+                    squares += gap * (values[t] - mean)
+            taken, scale = start + step, math.sqrt(count / squares) if squares else 1.0
+            for t in range(taken):
+                if states[step, t] == state:
+                    pasts[step, t] = (values[t] - mean) * scale
