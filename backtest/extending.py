@@ -150,7 +150,6 @@ from backtest.statistics.linear_algebra import ROUNDING as ROUNDING
 from backtest.statistics.linear_algebra import USED as USED
 from backtest.statistics.linear_algebra import extend_factor as extend_factor
 from backtest.statistics.linear_algebra import rounding_noise as rounding_noise
-from backtest.statistics.linear_algebra import solve_ridge as solve_ridge
 from backtest.statistics.linear_algebra import solve_slopes as solve_slopes
 from backtest.statistics.linear_algebra import unwhiten as unwhiten
 from backtest.statistics.linear_algebra import whiten as whiten

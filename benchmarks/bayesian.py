@@ -1,62 +1,71 @@
-"""Exact Bayesian forecasts against Gibbs sampling."""
+"""Bayesian forecasts against Gibbs sampling."""
 
 import math
 from collections.abc import Iterator
 
-import numba
 import numpy as np
 
 import backtest
 from backtest import Timing
-from benchmarks.harness import MONTHS, Row, alone, market, race
+from backtest.extending import histories
+from benchmarks import gibbs
+from benchmarks.harness import MONTHS, Row, alone, market, peak_megabytes, race, seconds
 from signals import BayesianRegression
 from strategies import MeanVariance
 
-FORECASTS, DRAWS, DOF = 864, 20_000, 10.0
+FORECASTS, DRAWS = 864, 20_000
+CHECKED, REPEATS, REFERENCE_DRAWS, SWEEPS = 36, 4, 2**18, 10_000
 
 
-@numba.njit(cache=True, fastmath=True)
-def gibbs(x, y, first, random):
-    """Running cross-products, 2 x 2 algebra by hand, and a check at the two extremes only."""
-    forecasts, errors = np.empty(len(y) - first), np.empty(len(y) - first)
-    n = sx = sy = sxx = sxy = syy = 0.0
-    low = high = x[0]
-    for row in range(1, len(y)):
-        today = x[row - 1]
-        low, high = min(low, today), max(high, today)
-        if row >= first:
-            var_x, var_y = (sxx - sx * sx / n) / (n - 1), (syy - sy * sy / n) / (n - 1)
-            h, total, total_square, kept = 1 / var_y, 0.0, 0.0, 0
-            for _ in range(DRAWS):
-                l00 = math.sqrt(1 / var_y + h * n)
-                l10 = h * sx / l00
-                l11 = math.sqrt(var_x / var_y + h * sxx - l10 * l10)
-                w0 = (sy / n / var_y + h * sy) / l00
-                b1 = ((h * sxy - l10 * w0) / l11 + random.standard_normal()) / l11
-                b0 = (w0 + random.standard_normal() - l10 * b1) / l00
-                if b0 + b1 * low >= 0 and b0 + b1 * high >= 0:
-                    total, kept = total + b0 + b1 * today, kept + 1
-                    total_square += (b0 + b1 * today) ** 2
-                squares = (
-                    syy - 2 * (b0 * sy + b1 * sxy) + n * b0 * b0 + b1 * (2 * b0 * sx + b1 * sxx)
-                )
-                h = 2 * random.standard_gamma((DOF + n) / 2) / (squares + DOF * var_y)
-            forecasts[row - first] = total / kept
-            errors[row - first] = math.sqrt(total_square - total**2 / kept) / kept
-        n, sx, sy = n + 1, sx + today, sy + y[row]
-        sxx, sxy, syy = sxx + today * today, sxy + today * y[row], syy + y[row] * y[row]
-    return forecasts, errors
+def forecasts(features, data, count=FORECASTS, **settings):
+    strategy = Timing(BayesianRegression(features, **settings), MeanVariance())
+    start = data.calendar.period(len(data) - count)
+    return lambda: backtest.run(strategy, data, start=start).forecasts
+
+
+def log_excess(data):
+    return (np.log1p(data.returns) - np.log1p(data.risk_free)).to_numpy()
+
+
+def at_equal_error(names, data, count=FORECASTS) -> Row:
+    """Each side's error is its distance from 64 times our draws, in some months and a few seeds.
+
+    The peer is timed on those months, and scaled to all months and to the sweeps that would bring
+    its squared error down to ours.
+    """
+    x, y = data.predictors[names].to_numpy(), log_excess(data)
+    origins = np.linspace(len(data) - count, len(data) - 1, CHECKED).astype(int).tolist()
+
+    def sampled(**settings):
+        signal = BayesianRegression(names, **settings)
+        return np.array([signal.forecast(next(histories(data, row))).mean for row in origins])
+
+    reference = sampled(draws=REFERENCE_DRAWS, seed=REPEATS)
+    ours = np.array([sampled(seed=seed) for seed in range(REPEATS)]) / reference - 1
+    random = np.random.default_rng(0)
+    chains = np.array([
+        [gibbs.several_predictors(x[:row], y[1:row], SWEEPS, random) for row in origins]
+        for _ in range(REPEATS)
+    ])  # fmt: skip
+    peer = chains[..., 0] / reference - 1
+    assert abs(peer.mean()) < 4 * peer.std() / math.sqrt(peer.size), "the two disagree"
+    longer = (peer**2).mean() / (ours**2).mean()
+    run = forecasts(names, data, count)
+    run()
+    return Row(
+        f"Positive-premium posterior, {len(names)} predictors, {count} months, "
+        f"error {math.sqrt((ours**2).mean()):.2%}",
+        seconds(run, budget=3),
+        peak_megabytes(run),
+        f"numba Gibbs at that error: {longer * SWEEPS:,.0f} sweeps, scaled from {SWEEPS:,}",
+        chains[..., 1].min(axis=0).mean() * count * longer,
+        target=10,
+    )
 
 
 def rows() -> Iterator[Row]:
     real, made_up = backtest.datasets.sample(), market(predictors=8)
-    x = real.predictors["dfy"].to_numpy()
-    y = (np.log1p(real.returns) - np.log1p(real.risk_free)).to_numpy()
-
-    def forecasts(features, data, count=FORECASTS, **settings):
-        strategy = Timing(BayesianRegression(features, **settings), MeanVariance())
-        start = data.calendar.period(len(data) - count)
-        return lambda: backtest.run(strategy, data, start=start).forecasts
+    x, y = real.predictors["dfy"].to_numpy(), log_excess(real)
 
     def within_simulation_error(ours, peer):
         gaps = (ours.to_numpy() - peer[0]) / peer[1]
@@ -66,7 +75,7 @@ def rows() -> Iterator[Row]:
         f"Positive-premium posterior, {FORECASTS} months",
         forecasts("dfy", real),
         f"numba Gibbs, {DRAWS:,} draws",
-        lambda: gibbs(x, y, len(y) - FORECASTS, np.random.default_rng(0)),
+        lambda: gibbs.one_predictor(x, y, len(y) - FORECASTS, DRAWS, np.random.default_rng(0)),
         target=250,
         agree=within_simulation_error,
     )
@@ -74,5 +83,5 @@ def rows() -> Iterator[Row]:
     yield alone("The same where under 5% of draws would pass", forecasts("x1", made_up))
     yield alone("The same, ten times as long", forecasts("x1", longer, 10 * FORECASTS))
     yield alone("Unrestricted posterior, 8 predictors", forecasts(names, made_up, positive=False))
-    yield alone("Sampled posterior, 2 predictors", forecasts(["dfy", "tbl"], real))
-    yield alone("Sampled posterior, 8 predictors", forecasts(names, made_up))
+    yield at_equal_error(names[:3], made_up)
+    yield at_equal_error(names, made_up)

@@ -19,15 +19,16 @@ def forecasts(index, data, refits=REFITS):
 
 
 def scikit_forecasts(data, scores):
-    """``scores(z, y)`` gives the index's whole past, from standardised rows and their targets."""
+    """Each of ``scores`` gives a predictor's whole past, from standardised rows and targets."""
     x, y = data.predictors.to_numpy(), (data.returns - data.risk_free).to_numpy()
     found = []
     for origin in range(len(data) - REFITS, len(data)):
         past, targets = x[:origin], y[1:origin]
-        index = scores((past - past.mean(axis=0)) / past.std(axis=0), targets)
-        centred = index - index[:-1].mean()
-        slope = centred[:-1] @ targets / (centred[:-1] @ centred[:-1])
-        found.append(targets.mean() + slope * centred[-1])
+        z = (past - past.mean(axis=0)) / past.std(axis=0)
+        design = np.column_stack([score(z, targets) for score in scores])
+        design -= design[:-1].mean(axis=0)
+        slopes = np.linalg.solve(design[:-1].T @ design[:-1], targets @ design[:-1])
+        found.append(targets.mean() + design[-1] @ slopes)
     return np.array(found)
 
 
@@ -39,15 +40,22 @@ def pca_scores(z, _):
     return ScikitPCA(1, svd_solver="covariance_eigh").fit_transform(z)[:, 0]
 
 
+def first_column(z, _):
+    return z[:, 0]
+
+
 def rows():
     data = market(MONTHS, predictors=PREDICTORS)
     names = list(data.predictors)
+    pls, pca = PLS(names, constant=False), PCA(names)
     for label, index, scores, target in (
-        ("PLS", PLS(names, constant=False), pls_scores, 400),
-        ("PCA", PCA(names), pca_scores, 2),
+        ("Recursive PLS", pls, [pls_scores], 400),
+        ("Recursive PCA", pca, [pca_scores], 2),
+        ("Regression on a PLS and a PCA index", [pls, pca], [pls_scores, pca_scores], 100),
+        ("Regression on a PLS index and a column", [pls, "x1"], [pls_scores, first_column], 100),
     ):
         yield race(
-            f"Recursive {label}, {PREDICTORS} predictors, {REFITS} refits",
+            f"{label}, {PREDICTORS} predictors, {REFITS} refits",
             lambda index=index: forecasts(index, data),
             "scikit-learn",
             lambda scores=scores: scikit_forecasts(data, scores),

@@ -29,8 +29,10 @@ from backtest.extending import (
     offers_path,
     pairs_needed,
     ready_part,
+    slide,
 )
 from signals.features.base import Aim, Features, as_features, columns_of
+from signals.projection import Projection, project
 from signals.regimes.base import Regime, as_regime, regime_states, states_at_origins
 
 # What happened at one origin, as flags that add up.
@@ -49,7 +51,10 @@ _NEVER_REVISED = (str, type(None))
 
 
 class FitSample(NamedTuple):
-    """One asset's pairs, as a kernel gets them. See ``Pairs`` for the layout of the rows."""
+    """One asset's pairs, as a kernel gets them. See ``Pairs`` for the layout of the rows.
+
+    With a ``source``, the moments and each origin's predictors are filled in from that.
+    """
 
     moments: Moments
     rows: Floats
@@ -59,6 +64,7 @@ class FitSample(NamedTuple):
     window: int
     needed: int
     switching: bool
+    source: Projection | None = None
 
     @classmethod
     def of(
@@ -101,6 +107,13 @@ def all_settled(parts: Iterable[object]) -> bool:
 
 
 @lean_kernel
+def catch_up(sample: FitSample, origin: int, needed: int) -> tuple[int, int]:
+    """Bring the moments up to ``origin``, and choose a layer of them."""
+    _slide(sample, sample.source, origin)
+    return choose_layer(sample.moments, sample.states[origin], needed, sample.switching)
+
+
+@lean_kernel
 def choose_layer(moments: Moments, state: int, needed: int, switching: bool) -> tuple[int, int]:
     """The layer of the moments to fit on (negative if none will do), and the flags to report."""
     if moments.progress[1] < needed:
@@ -112,6 +125,19 @@ def choose_layer(moments: Moments, state: int, needed: int, switching: bool) -> 
     if state == NO_STATE or moments.size[state + 1] < needed:
         return POOLED, POOLED_STATES
     return state + 1, 0
+
+
+@lean_kernel
+def _slide(sample: FitSample, source: Projection | None, origin: int) -> None:
+    """Only one branch is compiled, since ``source`` is an argument."""
+    stop = origin - sample.horizon + 1
+    if source is None:
+        slide(sample.moments, sample.rows, sample.states, stop, sample.window)
+    if source is not None:
+        slide(source.moments, source.rows, sample.states, stop, sample.window)
+        # Before the run, an index is taken as it stood when the run began.
+        step = max(origin - sample.first, 0)
+        project(source, step, origin, sample.states[origin], sample.moments, sample.rows[origin])
 
 
 @frozen
@@ -142,7 +168,7 @@ class PredictiveModel(PathSignal):
     def fit(
         self, sample: FitSample, fits: Fits, names: list[str], history: History
     ) -> Mapping[str, Floats] | None:
-        """For each origin from ``sample.first``: slide the moments, fit, and fill in ``fits``.
+        """For each origin from ``sample.first``: ``catch_up``, fit, and fill in ``fits``.
 
         It may return more details, each with a value per origin.
         """

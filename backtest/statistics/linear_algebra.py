@@ -1,8 +1,4 @@
-"""Cholesky factors and the solves built on them, for use inside kernels.
-
-``extend_factor``, ``whiten`` and ``unwhiten`` serve any matrix. The two solves of running moments
-use variants of the same elimination: one takes no square roots, and one builds the inverse.
-"""
+"""The Cholesky factor and the solves built on it, for use inside kernels."""
 
 from __future__ import annotations
 
@@ -51,7 +47,7 @@ def whiten(factor: Floats, rows: Floats) -> None:
             rows[i, j] /= factor[i, i]
 
 
-@kernel
+@lean_kernel
 def unwhiten(factor: Floats, vector: Floats) -> None:
     """Replace ``vector`` by the inverse of the factor's transpose times it."""
     for i in range(len(vector) - 1, -1, -1):
@@ -62,73 +58,23 @@ def unwhiten(factor: Floats, vector: Floats) -> None:
 
 @lean_kernel
 def solve_slopes(moments: Moments, layer: int, parts: Ints, work: Floats) -> float:
-    """Solve the normal equations as L D L', marking predictors that add nothing as redundant.
+    """Solve the normal equations, marking predictors that add nothing as redundant.
 
-    Row ``len(parts)`` of ``work`` receives the slopes. Returns the explained sum of squares.
+    ``work`` is as large as the scatter matrix. It receives the predictors' Cholesky factor, and in
+    the last row their slopes. Returns the residual sum of squares.
     """
     scatter, count = moments.scatter, len(parts)
-    solution, pivots = count, count + 1
-    explained = 0.0
-    for i in range(count):
-        work[solution, i] = work[pivots, i] = 0.0
-        if parts[i] == ABSENT or parts[i] == RESTRICTED:
-            continue
-        pivot, with_target = scatter[layer, i, i], scatter[layer, count, i]
-        for j in range(i):
-            work[i, j] = 0.0
-            if parts[j] == USED:
-                shared = scatter[layer, i, j]
-                for k in range(j):
-                    shared -= work[i, k] * work[j, k] * work[pivots, k]
-                work[i, j] = shared / work[pivots, j]
-                pivot -= work[i, j] * shared
-                with_target -= shared * work[solution, j]
-        noise = rounding_noise(moments.size[layer], moments.mean[layer, i])
-        parts[i] = USED if pivot > max(COLLINEAR * scatter[layer, i, i], noise) else REDUNDANT
-        if parts[i] == USED:
-            work[pivots, i] = pivot
-            work[solution, i] = with_target / pivot
-            explained += with_target * work[solution, i]
-    for i in range(count - 1, -1, -1):
-        if parts[i] == USED:
-            for j in range(i):
-                work[solution, j] -= work[i, j] * work[solution, i]
-    return explained
-
-
-@lean_kernel
-def solve_ridge(
-    moments: Moments, layer: int, used: Ints, count: int, penalty: float, work: Floats
-) -> tuple[float, float]:
-    """Put ridge slopes in ``work[-2]``. Returns the squared errors and the degrees of freedom.
-
-    With A the scatter matrix plus ``penalty`` times its diagonal, and A = L L', the lower triangle
-    of ``work`` is built up row by row as the inverse of L.
-    """
-    scatter, slopes, row = moments.scatter, len(used), len(used) + 1
-    residual, parameters = scatter[layer, slopes, slopes], float(count)
-    for i in range(count):
-        pivot = (1 + penalty) * scatter[layer, used[i], used[i]]
-        for j in range(i):
-            factor = 0.0
-            for k in range(j + 1):
-                factor += work[j, k] * scatter[layer, used[i], used[k]]
-            work[row, j] = factor
-            pivot -= factor * factor
-        work[i, i] = 1 / math.sqrt(max(pivot, penalty * scatter[layer, used[i], used[i]]))
-        for k in range(i):
-            work[i, k] = 0.0
-        for j in range(i):
-            factor = work[row, j] * work[i, i]
-            for k in range(j + 1):
-                work[i, k] -= factor * work[j, k]
-        projection = work[slopes, i] = 0.0
-        for k in range(i + 1):
-            projection += work[i, k] * scatter[layer, slopes, used[k]]
-            parameters -= penalty * scatter[layer, used[k], used[k]] * work[i, k] ** 2
-        for k in range(i + 1):
-            work[slopes, k] += work[i, k] * projection
-        residual -= projection * projection
-    for i in range(count):
-        residual -= penalty * scatter[layer, used[i], used[i]] * work[slopes, i] ** 2
-    return max(residual, 0.0), parameters
+    pivot = 0.0
+    for i in range(count + 1):
+        for j in range(i + 1):
+            work[i, j] = scatter[layer, i, j]
+        pivot = extend_factor(work, i)
+        if i == count:
+            break
+        if parts[i] == USED or parts[i] == REDUNDANT:
+            noise = rounding_noise(moments.size[layer], moments.mean[layer, i])
+            parts[i] = USED if pivot > max(COLLINEAR * scatter[layer, i, i], noise) else REDUNDANT
+        # An infinite pivot takes a predictor out of every later step, and makes its slope zero.
+        work[i, i] = math.sqrt(pivot) if parts[i] == USED else math.inf
+    unwhiten(work, work[count, :count])
+    return max(pivot, 0.0)

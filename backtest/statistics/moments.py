@@ -20,7 +20,8 @@ class Moments(NamedTuple):
     """The moments of the complete rows in the window. The first axis is the layer: ``POOLED``
     has every row, and layer s + 1 those in state s.
 
-    ``scatter[layer, i, j]`` is the sum of centred cross-products, filled for j <= i only.
+    ``scatter[layer, i, j]`` is the sum of centred cross-products, filled for j <= i only, and
+    only for j >= i - ``band`` except in the last row.
     ``progress`` holds the number of rows passed, and the most that the window has ever held.
     """
 
@@ -29,9 +30,10 @@ class Moments(NamedTuple):
     scatter: Floats
     peak: Floats
     progress: Ints
+    band: int
 
     @classmethod
-    def empty(cls, columns: int, states: int = 0) -> Moments:
+    def empty(cls, columns: int, states: int = 0, band: int | None = None) -> Moments:
         layers = states + 1
         return cls(
             np.zeros(layers, np.int64),
@@ -39,10 +41,11 @@ class Moments(NamedTuple):
             np.zeros((layers, columns, columns)),
             np.zeros((layers, columns)),
             np.zeros(2, np.int64),
+            columns if band is None else band,
         )
 
     def rewind(self) -> None:
-        for array in self:
+        for array in self[:-1]:
             array.fill(0)
 
     def restart(self) -> None:
@@ -70,7 +73,7 @@ def slide(moments: Moments, rows: Floats, states: Ints, stop: int, window: int) 
 @lean_kernel
 def _enter(moments: Moments, rows: Floats, states: Ints, row: int, sign: float) -> bool:
     """Welford's update, adding (+1) or removing (-1) a row. Says whether precision was lost."""
-    size, mean, scatter, peak, _ = moments
+    size, mean, scatter, peak, _, band = moments
     columns = rows.shape[1]
     total = 0.0
     for i in range(columns):
@@ -84,7 +87,7 @@ def _enter(moments: Moments, rows: Floats, states: Ints, row: int, sign: float) 
         share = sign / max(size[layer], 1)
         for i in range(columns):
             weighted = (rows[row, i] - mean[layer, i]) * (before * share)
-            for j in range(i + 1):
+            for j in range(max(i - band, 0) if i < columns - 1 else 0, i + 1):
                 scatter[layer, i, j] += weighted * (rows[row, j] - mean[layer, j])
         for i in range(columns):
             mean[layer, i] += (rows[row, i] - mean[layer, i]) * share

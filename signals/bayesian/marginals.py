@@ -9,9 +9,10 @@ import pandas as pd
 from scipy.stats import gaussian_kde, norm
 
 from backtest.extending import Floats
+from signals.bayesian.chain import chain
 from signals.bayesian.posterior import COORDINATES, MASS, NODES, TODAY, Posterior, given_precision
 from signals.bayesian.quadrature import place_even_nodes
-from signals.bayesian.sampler import chain
+from signals.bayesian.restriction import inequalities
 
 _POINTS, _REACH, _SWEEPS = 401, 8.0, 40_000
 # The nodes of the unrestricted posterior do not reach a restriction with less mass.
@@ -55,8 +56,9 @@ def _exact(post: Posterior, premia: Floats | None, loading: Floats, grid: Floats
         kept: Floats | float = 1.0
         if premia is not None:
             along = loading * sd / spread
-            normals = premia[:-1].T * sd
-            slack = premia[-1] + mean @ premia[:-1] + np.outer(z, normals @ along)
+            whole = inequalities(post, premia)
+            normals = whole[:-1].T * sd
+            slack = whole[-1] + mean @ whole[:-1] + np.outer(z, normals @ along)
             kept = _chance(slack, normals @ [-along[1], along[0]])
         density += weight * kept * norm.pdf(z) / spread
     return np.asarray(density / post.numbers[MASS])

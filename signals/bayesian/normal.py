@@ -14,6 +14,7 @@ _TAIL, _TAIL_WEIGHTS = np.polynomial.legendre.leggauss(28)
 _TAIL_DEPTH = 36.0
 _FAR = 3.0
 _TINY = 1e-100
+_CONTINUED_FROM, _TERMS = 12.0, 10
 
 
 @lean_kernel
@@ -84,6 +85,21 @@ def _owen_t(h: float, a: float) -> float:
         stretch = 1.0 + (a * _LEGENDRE[i]) ** 2
         total += _LEGENDRE_WEIGHTS[i] * math.exp(-h * h * stretch / 2) / stretch
     return total * a / (2 * math.pi)
+
+
+@lean_kernel
+def above_zero(z: float) -> tuple[float, float, float]:
+    """A unit normal around z: its log mass above zero, and that part's mean and variance."""
+    if z > -_CONTINUED_FROM:
+        mass = normal_cdf(z)
+        hazard = normal_density(z) / mass
+        return math.log(mass), z + hazard, 1.0 - hazard * (z + hazard)
+    # Laplace's continued fraction for Mills' ratio, whose tails give the moments without loss.
+    second = 0.0
+    for term in range(_TERMS, 1, -1):
+        second = term / (second - z)
+    mean = 1.0 / (second - z)
+    return -z * z / 2 - math.log((mean - z) * math.sqrt(2 * math.pi)), mean, mean * (second - mean)
 
 
 @lean_kernel

@@ -73,7 +73,7 @@ class Posterior(NamedTuple):
         size = predictors + 1
         return cls(
             np.zeros(predictors, np.int64),
-            np.zeros((size + 1, predictors)),
+            np.zeros((size, size)),
             np.zeros(size + 2),
             np.zeros((size + 2, size)),
             np.zeros((size, size + 1)),
@@ -105,7 +105,7 @@ def update(
     residual: float,
     horizon: int,
 ) -> None:
-    """Combine the prior with a least-squares fit, whose L D L' factors are in ``post.factors``.
+    """Combine the prior with a least-squares fit, whose factor and slopes are in ``post.factors``.
 
     Targets overlap, and hold one observation in each ``horizon``, so each counts as that share.
     """
@@ -159,8 +159,7 @@ def _fill_roots(post: Posterior, pairs: float, mean: float, horizon: int) -> Non
             column = row
             for j in range(i, count):
                 if post.parts[j] == USED:
-                    root = math.sqrt(post.factors[count + 1, i] / horizon)
-                    root *= post.factors[j, i] if j > i else 1.0
+                    root = post.factors[j, i] / math.sqrt(horizon)
                     roots[row, column] = root * post.loadings[j + 1, column]
                     roots[row, size] += root * (post.factors[count, j] - post.centre[j + 1])
                     column += 1

@@ -12,11 +12,9 @@ from backtest.extending import (
     EXPANDING,
     POOLED,
     USED,
-    Flags,
     Floats,
     lean_kernel,
     rounding_noise,
-    slide,
     solve_slopes,
 )
 from signals.bayesian.posterior import (
@@ -36,7 +34,7 @@ from signals.bayesian.posterior import (
 )
 from signals.bayesian.quadrant import integrate_far_quadrant, integrate_quadrant
 from signals.bayesian.quadrature import integrate_free, place_even_nodes, place_few_nodes
-from signals.model import DROPPED, MISSING, POOLED_STATES, USED_MEAN, Fits, FitSample, choose_layer
+from signals.model import DROPPED, MISSING, POOLED_STATES, USED_MEAN, Fits, FitSample, catch_up
 
 LEAST_MASS = 0.05
 """A stated prior is set aside when less of its posterior than this meets the restriction."""
@@ -75,15 +73,15 @@ def advance(
             if not _prepare(sample, fits, belief, post, step):
                 step += 1
                 continue
+            if belief.positive and post.counts[COORDINATES] > 2:
+                return step
             if not place_few_nodes(post):
                 place_even_nodes(post)
-            if not belief.positive:
-                integrate_free(post)
-            elif post.counts[COORDINATES] > 2:
-                return step
-            else:
+            if belief.positive:
                 _find_extremes(sample, post, origin)
                 _restrict_exactly(sample, post)
+            else:
+                integrate_free(post)
         sampled = False
         if belief.positive and not fits.flags[step] & MOSTLY_NEGATIVE:
             uncertainty.mass[step] = post.numbers[MASS]
@@ -98,15 +96,14 @@ def advance(
 @lean_kernel
 def _prepare(sample: FitSample, fits: Fits, belief: Belief, post: Posterior, step: int) -> bool:
     """Choose the pairs, the predictors and the prior. Says whether there is a posterior."""
-    moments, rows, states = sample.moments, sample.rows, sample.states
+    moments, rows = sample.moments, sample.rows
     origin, count = sample.first + step, len(post.parts)
-    slide(moments, rows, states, origin - sample.horizon + 1, sample.window)
-    layer, flags = choose_layer(moments, states[origin], sample.needed, sample.switching)
+    layer, flags = catch_up(sample, origin, sample.needed)
     flags |= fits.flags[step] & MOSTLY_NEGATIVE
     while layer >= 0:
         for i in range(count):
             post.parts[i] = USED if math.isfinite(rows[origin, i]) else ABSENT
-        explained = solve_slopes(moments, layer, post.parts, post.factors)
+        residual = solve_slopes(moments, layer, post.parts, post.factors)
         used, losses = 0, 0
         for i in range(count):
             used += post.parts[i] == USED
@@ -127,20 +124,20 @@ def _prepare(sample: FitSample, fits: Fits, belief: Belief, post: Posterior, ste
             post.counts[STATED] = has_prior and not losses and not flags & MOSTLY_NEGATIVE
             if layer != post.counts[LAYER]:
                 post.counts[LAYER], post.counts[SEARCHED] = layer, 0
-            update(post, belief, moments, rows, origin, max(total - explained, 0.0), sample.horizon)
+            update(post, belief, moments, rows, origin, residual, sample.horizon)
             return True
     fits.flags[step] = flags
     return False
 
 
 @lean_kernel
-def _first_row(sample: FitSample, origin: int) -> int:
+def first_row(sample: FitSample, origin: int) -> int:
     expanding = sample.window == EXPANDING
     return 0 if expanding else max(origin - sample.horizon + 1 - sample.window, 0)
 
 
 @lean_kernel
-def _is_seen(sample: FitSample, post: Posterior, origin: int, row: int) -> bool:
+def is_seen(sample: FitSample, post: Posterior, origin: int, row: int) -> bool:
     """Whether a row of the window is one of the fit's pairs, or one still awaiting its target."""
     layer, count = post.counts[LAYER], len(post.parts)
     total = sample.rows[row, count] if row <= origin - sample.horizon else 0.0
@@ -151,28 +148,21 @@ def _is_seen(sample: FitSample, post: Posterior, origin: int, row: int) -> bool:
 
 
 @lean_kernel
-def mark_seen(sample: FitSample, post: Posterior, origin: int, seen: Flags) -> None:
-    """Mark the rows at which the premium must not be negative."""
-    for row in range(_first_row(sample, origin), origin + 1):
-        seen[row] = _is_seen(sample, post, origin, row)
-
-
-@lean_kernel
 def _find_extremes(sample: FitSample, post: Posterior, origin: int) -> None:
     """Find the predictor's extremes, resuming the last search if its rows are still in use."""
-    counts, rows, start = post.counts, sample.rows, _first_row(sample, origin)
+    counts, rows, start = post.counts, sample.rows, first_row(sample, origin)
     lone = 0
     while post.parts[lone] != USED:
         lone += 1
     if lone != counts[LONE] or min(counts[LOWEST], counts[HIGHEST]) < start:
         counts[SEARCHED] = 0
     for extreme in range(LOWEST, HIGHEST + 1):
-        if not (counts[SEARCHED] and _is_seen(sample, post, origin, counts[extreme])):
+        if not (counts[SEARCHED] and is_seen(sample, post, origin, counts[extreme])):
             counts[SEARCHED] = 0
     if counts[SEARCHED] == 0:
         counts[LOWEST] = counts[HIGHEST] = origin
     for row in range(max(start, counts[SEARCHED]), origin + 1):
-        if _is_seen(sample, post, origin, row):
+        if is_seen(sample, post, origin, row):
             if rows[row, lone] <= rows[counts[LOWEST], lone]:
                 counts[LOWEST] = row
             if rows[row, lone] >= rows[counts[HIGHEST], lone]:

@@ -27,6 +27,7 @@ from backtest.extending import (
     unknown_name,
 )
 from signals.bayesian.posterior import TODAY, Belief, Posterior
+from signals.bayesian.proposal import Proposal
 from signals.bayesian.recursion import (
     FLAT,
     INCOMPLETE,
@@ -35,10 +36,11 @@ from signals.bayesian.recursion import (
     Uncertainty,
     advance,
 )
-from signals.bayesian.restriction import Restriction
+from signals.bayesian.restriction import enclosed_from, premia_at
 from signals.bayesian.sampler import restrict
 from signals.bayesian.views import CoefficientDensity, CoefficientPath
-from signals.model import USED_MEAN, WAITING, Fits, FitSample, PredictiveModel
+from signals.indices.models import MomentModel
+from signals.model import USED_MEAN, WAITING, Fits, FitSample
 from signals.prior import Prior, PriorSource, last_month
 from signals.regimes.base import regime_states
 
@@ -55,7 +57,7 @@ _LEAST_DRAWS, _MOST_DRAWS = 256, 2**20
 
 
 @frozen
-class BayesianRegression(PredictiveModel):
+class BayesianRegression(MomentModel):
     """Forecasts with the posterior mean of a regression on last period's ``features``.
 
     The method is Kruttli's (2022, doi:10.1093/jjfinec/nbaa023). ``prior`` is a ``Prior``, an
@@ -115,16 +117,21 @@ class BayesianRegression(PredictiveModel):
     ) -> dict[str, Floats]:
         belief = self._belief(sample, names, history)
         uncertainty, post = Uncertainty.like(fits), Posterior.empty(len(names))
-        restriction = Restriction(sample)
         step = advance(sample, fits, uncertainty, belief, post, 0, False)
+        if step < len(fits.mean):
+            proposal, enclosed = Proposal.empty(len(names)), enclosed_from(sample, len(fits.mean))
         while step < len(fits.mean):
-            premia = restriction.premia(post, sample.first + step)
-            restrict(post, premia, int(self.draws), int(self.seed))
+            premia = premia_at(sample, post, sample.first + step, enclosed)
+            restrict(post, proposal, premia, int(self.draws), int(self.seed))
             step = advance(sample, fits, uncertainty, belief, post, step, True)
         history.state((Posterior, self), list[object])[:] = sample, post  # for ``density``
         labels = (f"sd({name})" for name in ("intercept", *names))
         details = dict(zip(labels, uncertainty.sd.T, strict=True))
         return details | ({"positive_probability": uncertainty.mass} if self.positive else {})
+
+    def projects(self) -> bool:
+        """The restriction and frozen scales need an index's past values."""
+        return not self.positive and self.scaled_through is None and super().projects()
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         path = super().forecast_path(history, first)
@@ -188,7 +195,7 @@ class BayesianRegression(PredictiveModel):
             why = signal.reason(flags) or "there are too few pairs yet"
             raise DataError(f"There is no posterior for {period}: {why}.")
         sample, post = history.state((Posterior, signal), list[Any])
-        premia = Restriction(sample).premia(post, row) if signal.positive else None
+        premia = premia_at(sample, post, row, enclosed_from(sample, 1)) if signal.positive else None
         rows = {name: i for i, name in enumerate(["intercept", *estimate.names])} | {
             "premium": TODAY
         }

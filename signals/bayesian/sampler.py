@@ -1,7 +1,7 @@
-"""The restricted posterior where it has no closed form.
+"""The restricted posterior where it has no closed form, by importance sampling.
 
-Every period reuses one table of random numbers, made from the seed alone. A forecast therefore
-depends on nothing but its own sample, and simulation error does not make the path jitter.
+Every period reuses one table of numbers, made from the seed alone. A forecast therefore depends on
+nothing but its own sample.
 """
 
 from __future__ import annotations
@@ -11,209 +11,117 @@ from functools import lru_cache
 
 import numpy as np
 
-from backtest.extending import Floats, Ints, kernel, lean_kernel
-from signals.bayesian.normal import normal_cdf, normal_density
-from signals.bayesian.posterior import (
-    COORDINATES,
-    MASS,
-    NODES,
-    NOISE,
-    RATE,
-    SHAPE,
-    STATED,
-    Posterior,
-    clear_sums,
-    finish_sums,
-    given_precision,
+from backtest.extending import Floats, kernel, lean_kernel
+from signals.bayesian.chain import chain
+from signals.bayesian.draws import Draws, draw_from
+from signals.bayesian.posterior import COORDINATES, MASS, NODES, NOISE, STATED, Posterior
+from signals.bayesian.proposal import (
+    Proposal,
+    effective_number,
+    guess,
+    improve,
+    start_unrestricted,
+    weighted_moments,
 )
+from signals.bayesian.quadrature import log_density, place_even_nodes
 from signals.bayesian.recursion import LEAST_MASS
 
+_FIRST_LOOK, _TRIAL, _TRIAL_PER_SLOPE, _MOST_TRIALS = 32, 256, 64, 10
+# Effective draws as a share of all: enough to stop trying, to learn from, and to beat the chain.
+_GOOD, _FAIR, _POOR = 0.5, 0.1, 0.02
+_FREEDOM, _WIDER = 12.0, 1.08
 _DRAWS_PER_SWEEP = 2
-_BURN_IN = 0.1
-_TINY = 1e-200
-_SIGN = -(2**63)
-_BLOCK = 256  # draws that stay in the processor's nearest cache
 
 
-def restrict(post: Posterior, premia: Floats, draws: int, seed: int) -> None:
-    """Fill in the moments of ``post`` under the restriction that ``premia`` are nonnegative."""
+def restrict(post: Posterior, proposal: Proposal, premia: Floats, draws: int, seed: int) -> None:
+    """Fill in the moments of ``post`` under the restriction. See ``premia_at`` for ``premia``."""
     size = int(post.counts[COORDINATES])
-    weigh_draws(post, premia, _even_normals(size, draws, seed))
-    if post.counts[STATED] or post.numbers[MASS] >= LEAST_MASS:
+    if _weigh_draws(post, proposal, premia, _standard_draws(size - 1, draws, seed)):
         return
-    path, noise = chain(post, premia, draws // _DRAWS_PER_SWEEP, seed)
-    post.mean[:size], post.covariance[:size, :size] = path.mean(axis=1), np.cov(path)
-    post.numbers[NOISE] = noise
-
-
-def chain(post: Posterior, premia: Floats, sweeps: int, seed: int) -> tuple[Floats, float]:
-    """Draws of u, a column each, from a chain inside the restriction; and the mean of 1 / h."""
-    size, burn_in = int(post.counts[COORDINATES]), int(_BURN_IN * sweeps)
-    path = np.empty((size + 1, burn_in + sweeps))
-    _walk(post, premia, _chain_numbers(size, burn_in + sweeps, seed), path)
-    return path[:size, burn_in:], float(path[size, burn_in:].mean())
+    if not (post.counts[STATED] and post.numbers[MASS] < LEAST_MASS):
+        path, post.numbers[NOISE] = chain(post, premia, draws // _DRAWS_PER_SWEEP, seed)
+        post.mean[:size], post.covariance[:size, :size] = path.mean(axis=1), np.cov(path)
 
 
 @lru_cache(maxsize=4)
-def _even_normals(size: int, draws: int, seed: int) -> Floats:
-    """Scrambled Sobol points, which cover the normal more evenly than random ones."""
-    from scipy.special import ndtri
-    from scipy.stats import qmc
+def _standard_draws(slopes: int, draws: int, seed: int) -> Floats:
+    """Scrambled Sobol points, a column each, from a Student's t, which keeps weights bounded.
 
-    points = qmc.Sobol(size, seed=seed).random_base2((draws - 1).bit_length())
-    return np.ascontiguousarray(ndtri(points.T + 2.0**-31))
+    The last row is their log density, less the constant of the normal's.
+    """
+    from scipy.special import chdtri, ndtri
+    from scipy.stats import multivariate_t, qmc
 
-
-@lru_cache(maxsize=4)
-def _chain_numbers(size: int, sweeps: int, seed: int) -> Floats:
-    """For each sweep and coordinate, an exponential and a uniform; for h, a normal in its place."""
-    random = np.random.default_rng(seed)
-    numbers = np.stack(
-        [random.exponential(size=(sweeps, size + 1)), random.random((sweeps, size + 1))], axis=-1
-    )
-    numbers[:, size, 1] = random.standard_normal(sweeps)
-    return numbers
+    points = qmc.Sobol(slopes + 1, seed=seed).random_base2((draws - 1).bit_length()) + 2.0**-31
+    square = _WIDER**2 * (1 - 2 / _FREEDOM)
+    values = ndtri(points[:, 1:]) * np.sqrt(square * _FREEDOM / chdtri(_FREEDOM, points[:, :1]))
+    density = multivariate_t(shape=square * np.eye(slopes), df=_FREEDOM).logpdf(values)
+    return np.vstack([values.T, density + slopes * math.log(2 * math.pi) / 2]).copy()
 
 
 @kernel
-def weigh_draws(post: Posterior, premia: Floats, normals: Floats) -> None:
-    """Draw from the unrestricted posterior, and integrate the intercept out of each draw.
-
-    Raising the intercept raises every premium alike, so along that line the restriction merely
-    cuts off a normal's tail. No draw is rejected: each is weighted by what the cut leaves.
-    """
-    size, draws = normals.shape
-    u, precisions, lift = np.empty((size, draws)), np.empty(draws), _lift(post)
-    node, covered = 0, post.weights[0]
-    for draw in range(draws):
-        while covered < (draw + 0.5) / draws and node < post.counts[NODES] - 1:
-            node += 1
-            covered += post.weights[node]
-        precisions[draw] = post.precisions[node]
-    spread = np.empty(draws)
-    for draw in range(draws):
-        stiffness, pull = 0.0, 0.0
-        for i in range(size):
-            mean, variance = given_precision(post, i, precisions[draw])
-            sd = math.sqrt(variance)
-            u[i, draw] = mean + sd * normals[i, draw]
-            stiffness += lift[i] ** 2 / variance
-            pull += lift[i] * normals[i, draw] / sd
-        for i in range(size):
-            u[i, draw] -= lift[i] * pull / stiffness
-        spread[draw] = 1.0 / math.sqrt(stiffness)
-    least = np.empty(draws)
-    _least_premium(premia, u, np.empty(_BLOCK), least)
-    clear_sums(post)
-    for draw in range(draws):
-        z = least[draw] / spread[draw]
-        mass, density = normal_cdf(z) / draws, normal_density(z) / draws
-        shift, square = spread[draw] * density, spread[draw] ** 2 * (mass - z * density)
-        post.numbers[MASS] += mass
-        post.numbers[NOISE] += mass / precisions[draw]
-        for i in range(size):
-            first = mass * u[i, draw] + shift * lift[i]
-            post.mean[i] += first
-            for j in range(i + 1):
-                second = (shift * u[i, draw] + square * lift[i]) * lift[j]
-                post.covariance[i, j] += first * u[j, draw] + second
-    finish_sums(post)
+def _weigh_draws(post: Posterior, proposal: Proposal, premia: Floats, table: Floats) -> bool:
+    """Fit the proposal to parts of the table, then use it all. Says whether the draws will do."""
+    guide, every = proposal.guide, table.shape[1]
+    start_unrestricted(post, proposal)
+    place_even_nodes(guide)
+    likeliest = 0
+    for node in range(guide.counts[NODES]):
+        likeliest = node if guide.weights[node] > guide.weights[likeliest] else likeliest
+    precision = guide.precisions[likeliest]
+    evidence = log_density(post, precision) - math.log(guide.weights[likeliest])
+    look = draw_from(post, proposal, premia, _part(table, 0, _FIRST_LOOK))
+    guess(post, proposal, look.depth, precision)
+    place_even_nodes(guide)
+    trial, lessons = _TRIAL, 0
+    while trial < min(_TRIAL_PER_SLOPE * (len(table) - 1), every // 8):
+        trial *= 2
+    for turn in range(_MOST_TRIALS + 1):
+        part = table if lessons >= 2 else _part(table, turn * trial % every, trial)
+        draws, weights = draw_from(post, proposal, premia, part), np.empty(part.shape[1])
+        log_total = _normalise(draws.log_weights, 1.0, weights)
+        post.numbers[MASS] = min(math.exp(log_total - evidence) / len(weights), 1.0)
+        share, power = effective_number(weights) / len(weights), 1.0
+        if lessons >= 2:
+            _summarise(post, proposal.lift, draws, weights)
+            return share > _POOR
+        lessons += 2 if share > _GOOD else share > _FAIR
+        # A few draws cannot show a shape, so the weights are flattened and the step is partial.
+        while effective_number(weights) < _FAIR * trial:
+            power *= 0.7
+            _normalise(draws.log_weights, power, weights)
+        improve(proposal, part, weights)
+    return False
 
 
 @kernel
-def _lift(post: Posterior) -> Floats:
-    """The change in u that adds one to the intercept and leaves the slopes alone."""
-    lift, total = np.empty(post.counts[COORDINATES]), 0.0
-    for i in range(len(lift)):
-        total += post.loadings[0, i] ** 2
-    for i in range(len(lift)):
-        lift[i] = post.loadings[0, i] / total
-    return lift
+def _part(table: Floats, start: int, count: int) -> Floats:
+    part = np.empty((len(table), count))
+    for i in range(len(table)):
+        for draw in range(count):
+            part[i, draw] = table[i, start + draw]
+    return part
 
 
 @lean_kernel
-def _least_premium(premia: Floats, u: Floats, premium: Floats, least: Floats) -> None:
-    """The smallest premium under each column of u. The inner loops run over draws, to vectorise."""
-    size, draws = u.shape
-    for start in range(0, draws, _BLOCK):
-        lowest = least[start:]
-        for draw in range(_BLOCK):
-            lowest[draw] = math.inf
-        for point in range(premia.shape[1]):
-            base = premia[size, point]
-            for draw in range(_BLOCK):
-                premium[draw] = base
-            for i in range(size):
-                loading, values = premia[i, point], u[i, start:]
-                for draw in range(_BLOCK):
-                    premium[draw] += loading * values[draw]
-            for draw in range(_BLOCK):
-                lowest[draw] = premium[draw] if premium[draw] < lowest[draw] else lowest[draw]
+def _normalise(log_weights: Floats, power: float, weights: Floats) -> float:
+    """Fill in weights that sum to one. Returns the log of their sum before that."""
+    peak, total = -math.inf, 0.0
+    for value in log_weights:
+        peak = max(peak, value)
+    for draw in range(len(weights)):
+        weights[draw] = math.exp(power * (log_weights[draw] - peak))
+        total += weights[draw]
+    for draw in range(len(weights)):
+        weights[draw] /= total
+    return power * peak + math.log(total)
 
 
 @kernel
-def _walk(post: Posterior, premia: Floats, numbers: Floats, path: Floats) -> None:
-    """A Gibbs sampler that never leaves the restriction, however little mass that holds.
-
-    Each coordinate takes a slice step, which needs no tail probabilities. The last row of ``path``
-    receives 1 / h.
-    """
-    size, points = premia.shape[0] - 1, premia.shape[1]
-    precision = post.numbers[SHAPE] / post.numbers[RATE]
-    u, slack, lift = np.empty(size), np.empty(points), _lift(post)
-    for i in range(size):
-        u[i] = given_precision(post, i, precision)[0]
-    shortfall = 0.0
-    for point in range(points):
-        slack[point] = premia[size, point]
-        for i in range(size):
-            slack[point] += premia[i, point] * u[i]
-        shortfall = max(shortfall, -slack[point])
-    shortfall += 1.0 / math.sqrt(precision * post.numbers[SHAPE])
-    for i in range(size):
-        u[i] += shortfall * lift[i]
-    for point in range(points):
-        slack[point] += shortfall
-    ratios = np.empty(points + 2)
-    ratios_as_integers = ratios.view(np.int64)
-    for sweep in range(len(numbers)):
-        rate = post.numbers[RATE]
-        for i in range(size):
-            mean, variance = given_precision(post, i, precision)
-            reach = math.sqrt((u[i] - mean) ** 2 + 2 * variance * numbers[sweep, i, 0])
-            down, up = _room(slack, premia[i], ratios, ratios_as_integers)
-            low, high = max(mean - reach - u[i], down), min(mean + reach - u[i], up)
-            move, loadings = low + (high - low) * numbers[sweep, i, 1], premia[i]
-            for point in range(points):
-                moved = slack[point] + loadings[point] * move
-                slack[point] = moved if moved > _TINY else _TINY
-            path[i, sweep] = u[i] = u[i] + move
-            rate += (post.strength[i] * u[i] - post.gap[i]) ** 2 / 2
-        gamma = _gamma(post.numbers[SHAPE], numbers[sweep, size, 1], numbers[sweep, size, 0])
-        precision = gamma / rate if gamma > 0.0 else precision
-        path[size, sweep] = 1.0 / precision
-
-
-@lean_kernel
-def _room(slack: Floats, loadings: Floats, ratios: Floats, bits: Ints) -> tuple[float, float]:
-    """How far a coordinate can move down and up before a premium reaches zero.
-
-    ``bits`` is ``ratios`` seen as integers. Positive floats sort as their bits do, and the compiler
-    vectorises a maximum of integers but not one of floats.
-    """
-    for point in range(len(slack)):
-        ratios[point] = loadings[point] / slack[point]
-    rising = falling = 0
-    for point in range(len(slack)):
-        rising, falling = max(rising, bits[point]), max(falling, bits[point] ^ _SIGN)
-    bits[-2], bits[-1] = rising, falling
-    return -1.0 / ratios[-2], 1.0 / ratios[-1]
-
-
-@lean_kernel
-def _gamma(shape: float, normal: float, exponential: float) -> float:
-    """One round of Marsaglia and Tsang's (2000) method: an exact draw, or zero if it is refused."""
-    base = shape - 1 / 3
-    cube = (1.0 + normal / math.sqrt(9 * base)) ** 3
-    accepted = cube > 0.0 and -exponential < normal**2 / 2 + base * (1 - cube + math.log(cube))
-    return base * cube if accepted else 0.0
+def _summarise(post: Posterior, lift: Floats, draws: Draws, weights: Floats) -> None:
+    mean, covariance = weighted_moments(draws.u, weights)
+    along, post.numbers[NOISE] = np.dot(weights, draws.along), np.dot(weights, draws.noise)
+    for i in range(len(mean)):
+        post.mean[i] = mean[i]
+        for j in range(len(mean)):
+            post.covariance[i, j] = covariance[i, j] + along * lift[i] * lift[j]

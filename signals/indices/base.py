@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import KW_ONLY
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from backtest import History
-from backtest.extending import Flags, Floats, Ints, Pairs, frozen, require
+from backtest.extending import Moments, Pairs, frozen, require
 from signals.features.base import (
     Aim,
     Features,
@@ -25,26 +26,34 @@ from signals.model import FitSample, all_settled
 WEIGHT = " weight: "
 
 
-class Workings:
-    """One index's table and running estimates, kept in ``history.state``."""
+class KeptPairs:
+    """Pairs for ``history.state`` that are made anew when a first gap changes their ``shape``.
 
-    def __init__(
-        self, history: History, gappy: Flags, components: int, asset: int, *, regimes: bool
-    ) -> None:
-        self.gappy = gappy
-        self.scaling = Scaling.empty(gappy, components)
-        self.pairs = Pairs(history, len(self.scaling.centre), [asset], regimes=regimes)
-        self.memory: Any = None
+    ``memory`` is for whatever else rests on them.
+    """
+
+    shape: object = None
+    pairs: Pairs
+    memory: Any = None
+
+    def of(self, shape: object, make: Callable[[], Pairs]) -> Pairs:
+        if shape != self.shape:
+            pairs = make()
+            if self.shape is not None:
+                pairs.moments.progress[1] = self.pairs.moments.progress[1]
+            self.shape, self.pairs, self.memory = shape, pairs, None
+        return self.pairs
 
 
 class Fitted(NamedTuple):
-    """An index at each origin. ``weights`` has a path for each member of each component."""
+    """An index at each origin, and which of its ``members`` have gaps, as its ``shape``.
 
-    names: list[str]
-    weights: dict[str, Floats]
+    ``table`` has the components' names, the columns they are made from, and each weight's path.
+    """
+
+    table: Regressors
     path: IndexPath
-    sample: FitSample
-    scaling: Scaling
+    shape: bytes
     members: Regressors
 
 
@@ -62,6 +71,7 @@ class Index(LearnedFeature):
     name: str | None = None
 
     uses_target: ClassVar[bool] = True
+    compares_members: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         vars(self)["features"] = as_features(self.features)
@@ -74,43 +84,37 @@ class Index(LearnedFeature):
 
     @abstractmethod
     def weigh(
-        self, sample: FitSample, workings: Workings, path: IndexPath, names: list[str]
+        self,
+        sample: FitSample,
+        scaling: Scaling,
+        path: IndexPath,
+        names: list[str],
+        kept: KeptPairs,
     ) -> None:
         """For each origin from ``sample.first``: standardise, choose the weights, and record."""
 
-    def fit(
-        self,
-        history: History,
-        first: int,
-        aim: Aim,
-        states: Ints | None = None,
-        *,
-        owner: object = None,
-    ) -> Fitted:
-        """The index at origins ``first`` on, or only today's if a member revises its past.
-
-        ``states`` split the moments by regime, so each caller with states names an ``owner``.
-        """
+    def fit(self, history: History, first: int, aim: Aim) -> Fitted:
+        """The index at origins ``first`` on, or only today's if a member revises its past."""
         features: Any = self.features
         members = columns_of(features, history, aim)
         columns, gappy = without_gaps(members.values)
-        kept: list[Workings] = history.state((self, aim, owner), list)
-        if not kept or kept[0].gappy.tobytes() != gappy.tobytes():
-            kept[:] = [
-                Workings(history, gappy, self.width, aim.asset or 0, regimes=states is not None)
-            ]
-        workings = kept[0]
-        revised = not all_settled(features)
-        workings.pairs.update(
-            history, first, aim.target, aim.horizon, columns, states, revised=revised
-        )
-        sample = FitSample.of(workings.pairs, history, first, aim, switching=states is not None)
-        path = IndexPath.empty(len(history) + 1 - first, self.width, len(gappy))
-        self.weigh(sample, workings, path, members.names)
+
+        def new_pairs() -> Pairs:
+            pairs = Pairs(history, len(columns), [aim.asset or 0])
+            if not self.compares_members:
+                pairs.moments = Moments.empty(len(columns) + 1, band=int(gappy.any()))
+            return pairs
+
+        kept, shape = history.state((self, aim), KeptPairs), gappy.tobytes()
+        pairs, revised = kept.of(shape, new_pairs), not all_settled(features)
+        pairs.update(history, first, aim.target, aim.horizon, columns, revised=revised)
+        sample = FitSample.of(pairs, history, first, aim, switching=False)
+        path = IndexPath.empty(len(history) + 1 - first, self.width, len(gappy), len(columns))
+        self.weigh(sample, Scaling.empty(gappy), path, members.names, kept)
         names = column_names(self.name or type(self).__name__, self.width)
         labels = [name + WEIGHT + member for name in names for member in members.names]
-        weights = dict(zip(labels, path.weights.reshape(-1, len(labels)).T, strict=True))
-        return Fitted(names, weights, path, sample, workings.scaling, members)
+        weights: Any = dict(zip(labels, path.weights.reshape(-1, len(labels)).T, strict=True))
+        return Fitted(Regressors(names, columns, weights), path, shape, members)
 
     def learn(self, history: History, aim: Aim) -> Regressors:
         if aim.asset is not None or len(history.assets) == 1:
@@ -125,12 +129,12 @@ class Index(LearnedFeature):
         return Regressors.joined(each)
 
     def _rebuilt(self, history: History, aim: Aim, prefix: str) -> Regressors:
-        names, weights, path, sample, scaling, members = self.fit(history, len(history), aim)
-        centred = sample.rows[1 : len(history) + 1, :-1] - scaling.centre
-        details = {name: today.item() for name, today in weights.items()} | members.details
+        (names, columns, weights, _), path, _, members = self.fit(history, len(history), aim)
+        centred = np.array(columns) - path.centre.T
+        details = {name: np.asarray(one).item() for name, one in weights.items()} | members.details
         return Regressors(
             [prefix + name for name in names],
-            list(scaling.loadings @ centred.T),
+            list(path.loadings[0] @ centred),
             {prefix + name: value for name, value in details.items()},
             bool(path.incomplete[0]) or members.incomplete,
         )

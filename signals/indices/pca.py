@@ -12,16 +12,16 @@ from backtest import SettingsError
 from backtest.extending import (
     Floats,
     frozen,
-    kernel,
     lean_kernel,
     require,
     require_choice,
     require_count,
     unknown_name,
 )
-from signals.indices.base import Index, Workings
+from signals.indices.base import Index, KeptPairs
 from signals.indices.members import IndexPath, Scaling, member_scatter, record, standardise
 from signals.model import FitSample
+from signals.tridiagonal import WORK_ROWS, leading_eigenvector
 
 _NO_ANCHOR = -1
 _NEGLIGIBLE = 1e-9
@@ -62,15 +62,20 @@ class PCA(Index):
         return self.components
 
     def weigh(
-        self, sample: FitSample, workings: Workings, path: IndexPath, names: list[str]
+        self,
+        sample: FitSample,
+        scaling: Scaling,
+        path: IndexPath,
+        names: list[str],
+        kept: KeptPairs,
     ) -> None:
         count = len(names)
         require(self.components <= count, f"{count} features have no {self.components} components.")
         if self.anchor is not None and self.anchor not in names:
             raise SettingsError(f"anchor: {unknown_name('member', self.anchor, names)}")
         anchor = _NO_ANCHOR if self.anchor is None else names.index(self.anchor)
-        work = np.zeros((count, count))
-        _weigh(sample, workings.scaling, path, anchor, bool(self.unit_variance), work)
+        matrices, work = np.empty((2, count, count)), np.empty((WORK_ROWS, count))
+        _weigh(sample, scaling, path, anchor, bool(self.unit_variance), matrices, work)
 
 
 @lean_kernel
@@ -80,29 +85,33 @@ def _weigh(
     path: IndexPath,
     anchor: int,
     unit_variance: bool,
+    matrices: Floats,
     work: Floats,
 ) -> None:
-    for step in range(len(path.today)):
+    """Each component leads in what the earlier ones have ``left`` of the covariance matrix."""
+    origins, components, count = path.weights.shape
+    left, spent = matrices[0], matrices[1]
+    for step in range(origins):
         origin = sample.first + step
-        freedom = max(standardise(sample, origin, scaling) - 1, 1)
-        for i in range(len(work)):
+        share = 1.0 / max(standardise(sample, origin, scaling) - 1, 1)
+        for i in range(count):
             for j in range(i + 1):
-                scale = scaling.scale[i] * scaling.scale[j] / freedom
-                work[i, j] = work[j, i] = scale * member_scatter(sample, origin, scaling, i, j)
-        _leading_components(work, anchor, unit_variance, path.weights[step])
+                scale = scaling.scale[i] * scaling.scale[j] * share
+                left[i, j] = scale * member_scatter(sample, origin, scaling, i, j)
+        for component in range(components):
+            weights = path.weights[step, component]
+            for i in range(count):
+                for j in range(i + 1):
+                    spent[i, j] = left[i, j]
+            variance, factor = leading_eigenvector(spent, count, work, weights), 0.0
+            for i in range(count if component + 1 < components else 0):
+                for j in range(i + 1):
+                    left[i, j] -= variance * weights[i] * weights[j]
+            if variance > _NEGLIGIBLE:
+                factor = _sign(weights, anchor) / (math.sqrt(variance) if unit_variance else 1.0)
+            for i in range(count):
+                weights[i] = factor * weights[i] if scaling.scale[i] > 0.0 else 0.0
         record(sample, origin, scaling, path)
-
-
-@kernel
-def _leading_components(covariance: Floats, anchor: int, unit_variance: bool, out: Floats) -> None:
-    variances, vectors = np.linalg.eigh(covariance)
-    for component in range(len(out)):
-        variance, vector = variances[-1 - component], vectors[:, -1 - component]
-        factor = 0.0
-        if variance > _NEGLIGIBLE:
-            factor = _sign(vector, anchor) / (math.sqrt(variance) if unit_variance else 1.0)
-        for i in range(len(vector)):
-            out[component, i] = factor * vector[i] if covariance[i, i] > 0.0 else 0.0
 
 
 @lean_kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import KW_ONLY
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from backtest.extending import (
     require,
     require_choice,
 )
-from signals.indices.base import Index, Workings
+from signals.indices.base import Index, KeptPairs
 from signals.indices.members import IndexPath, Scaling, record, scatter_with_target, standardise
 from signals.model import FitSample
 
@@ -51,6 +51,8 @@ class PLS(Index):
     constant: bool = True
     stability: float | None = None
 
+    compares_members: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("constant", self.constant, (False, True))
@@ -61,13 +63,18 @@ class PLS(Index):
         )
 
     def weigh(
-        self, sample: FitSample, workings: Workings, path: IndexPath, names: list[str]
+        self,
+        sample: FitSample,
+        scaling: Scaling,
+        path: IndexPath,
+        names: list[str],
+        kept: KeptPairs,
     ) -> None:
-        if workings.memory is None or sample.moments.progress[0] == 0:
+        if kept.memory is None or sample.moments.progress[0] == 0:
             latest, total = np.zeros((2, len(names)))
-            workings.memory = Memory(latest, total, np.zeros(2, np.int64))
+            kept.memory = Memory(latest, total, np.zeros(2, np.int64))
         threshold = math.nan if self.stability is None else float(self.stability)
-        _weigh(sample, workings.scaling, path, bool(self.constant), threshold, workings.memory)
+        _weigh(sample, scaling, path, bool(self.constant), threshold, kept.memory)
 
 
 class Memory(NamedTuple):
@@ -93,7 +100,9 @@ def _weigh(
     latest, total, progress = past
     filtered = not math.isnan(threshold)
     # The filter needs every earlier origin, wherever the run starts.
-    for origin in range(progress[0] if filtered else sample.first, sample.first + len(path.today)):
+    for origin in range(
+        progress[0] if filtered else sample.first, sample.first + len(path.weights)
+    ):
         if filtered and origin > progress[0] and sample.moments.size[POOLED] >= sample.needed:
             for i in range(len(total)):
                 total[i] += latest[i]

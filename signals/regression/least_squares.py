@@ -27,35 +27,28 @@ from backtest.extending import (
     lean_kernel,
     require,
     require_choice,
-    slide,
     solve_slopes,
     thawed_weights,
     unknown_name,
 )
 from signals.features.macro import Detrended
-from signals.indices.base import Index
-from signals.indices.members import IndexPath
-from signals.indices.pca import PCA
-from signals.indices.pls import PLS
+from signals.indices.models import MomentModel
 from signals.model import (
     DROPPED,
-    INCOMPLETE_INDEX,
     MISSING,
     POOLED_STATES,
     USED_MEAN,
-    WAITING,
     Estimate,
     Fits,
     FitSample,
-    PredictiveModel,
     all_settled,
-    choose_layer,
+    catch_up,
 )
 from signals.regression.changing import changes, start_afresh, stretches, with_blanks
 
 
 @frozen
-class Regression(PredictiveModel):
+class Regression(MomentModel):
     """Regresses the excess return on a constant and last period's ``features``.
 
     ``signs`` states the sign that theory gives each slope: +1, -1, or 0 for either; one for all,
@@ -88,7 +81,7 @@ class Regression(PredictiveModel):
         least_squares(sample, fits, self._signs(names))
 
     def is_causal(self) -> bool:
-        return self._sole_index() is not None or self._only_trends() or super().is_causal()
+        return self._only_trends() or super().is_causal()
 
     def estimate_asset(
         self, history: History, first: int, asset: int, states: Ints | None
@@ -97,13 +90,7 @@ class Regression(PredictiveModel):
         changing = first < len(history) and any(changes(one, history) for one in features)
         if changing and self._only_trends():
             return self._each_afresh(history, first, asset, states)
-        index = self._sole_index()
-        if index is None:
-            return super().estimate_asset(history, first, asset, states)
-        fitted = index.fit(history, first, self.aim(asset), states, owner=self)
-        fits = Fits.empty(len(history) + 1 - first, len(fitted.names))
-        _regress_on_index(fitted.sample, fitted.path, fits, *_workspace(self._signs(fitted.names)))
-        return Estimate(fitted.names, fits, fitted.weights)
+        return super().estimate_asset(history, first, asset, states)
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         path = super().forecast_path(history, first)
@@ -131,15 +118,6 @@ class Regression(PredictiveModel):
             _regress_afresh(sample, start, pasts, places, fits, *work)
         return Estimate(names, fits, {})
 
-    def _sole_index(self) -> Index | None:
-        """The only feature, if it is an index whose running moments suffice for this fit."""
-        features: Any = self.features
-        index: Any = features[0]
-        if len(features) > 1 or not (is_plain(index, PLS) or is_plain(index, PCA)):
-            return None
-        settled = is_plain(self, Regression) and all_settled((*index.features, self.regime))
-        return index if settled else None
-
     def _signs(self, names: list[str]) -> Floats:
         if self.signs is None:
             return np.zeros(len(names))
@@ -163,17 +141,13 @@ def least_squares(sample: FitSample, fits: Fits, signs: Floats) -> None:
 
 def _workspace(signs: Floats) -> tuple[Floats, Ints, Floats]:
     count = len(signs)
-    return signs, np.empty(count, np.int64), np.empty((count + 2, count))
+    return signs, np.empty(count, np.int64), np.empty((count + 1, count + 1))
 
 
 @lean_kernel
 def regress(sample: FitSample, fits: Fits, signs: Floats, parts: Ints, work: Floats) -> None:
-    moments, rows, states, first, horizon, window, needed, switching = sample
     for step in range(len(fits.mean)):
-        origin = first + step
-        slide(moments, rows, states, origin - horizon + 1, window)
-        layer, flags = choose_layer(moments, states[origin], needed, switching)
-        _fit_origin(moments, layer, flags, rows[origin], fits, step, signs, parts, work)
+        _fit_origin(sample, step, fits, signs, parts, work)
 
 
 @lean_kernel
@@ -187,46 +161,21 @@ def _regress_afresh(
     parts: Ints,
     work: Floats,
 ) -> None:
-    moments, rows, states, first, horizon, window, needed, switching = sample
     for origin in range(start, start + pasts.shape[1]):
         start_afresh(sample, origin, pasts, origin - start, places)
-        slide(moments, rows, states, origin - horizon + 1, window)
-        layer, flags = choose_layer(moments, states[origin], needed, switching)
-        _fit_origin(moments, layer, flags, rows[origin], fits, origin - first, signs, parts, work)
-
-
-@lean_kernel
-def _regress_on_index(
-    sample: FitSample, index: IndexPath, fits: Fits, signs: Floats, parts: Ints, work: Floats
-) -> None:
-    for step in range(len(fits.mean)):
-        mean = index.mean[step]
-        moments = Moments(index.size[step], mean, index.scatter[step], mean, index.progress[step])
-        # The index keeps today's state, whichever it is, in the layer of state 0.
-        state = min(sample.states[sample.first + step], 0)
-        layer, flags = choose_layer(moments, state, sample.needed, sample.switching)
-        _fit_origin(moments, layer, flags, index.today[step], fits, step, signs, parts, work)
-        if index.incomplete[step] and flags != WAITING:
-            fits.flags[step] |= INCOMPLETE_INDEX
+        _fit_origin(sample, origin - sample.first, fits, signs, parts, work)
 
 
 @lean_kernel
 def _fit_origin(
-    moments: Moments,
-    layer: int,
-    flags: int,
-    today: Floats,
-    fits: Fits,
-    step: int,
-    signs: Floats,
-    parts: Ints,
-    work: Floats,
+    sample: FitSample, step: int, fits: Fits, signs: Floats, parts: Ints, work: Floats
 ) -> None:
-    count = len(signs)
+    moments, today, count = sample.moments, sample.rows[sample.first + step], len(signs)
+    layer, flags = catch_up(sample, sample.first + step, sample.needed)
     while layer >= 0:
         for i in range(count):
             parts[i] = USED if math.isfinite(today[i]) else ABSENT
-        explained = restricted_slopes(moments, layer, signs, parts, work)
+        residual = restricted_slopes(moments, layer, signs, parts, work)
         fitted, lost, losses = 0, 0, 0
         intercept = forecast = moments.mean[layer, count]
         for i in range(count):
@@ -243,7 +192,6 @@ def _fit_origin(
             continue
         flags |= losses | (USED_MEAN if 0 < lost == count else 0)
         freedom = moments.size[layer] - fitted - 1
-        residual = max(moments.scatter[layer, count, count] - explained, 0.0)
         fits.mean[step] = forecast
         fits.variance[step] = residual / freedom if freedom > 0 else np.nan
         fits.sample_mean[step] = moments.mean[POOLED, count]
@@ -258,9 +206,9 @@ def restricted_slopes(
 ) -> float:
     """Least squares under sign restrictions, by Murty's rule: flip the first violation, refit."""
     scatter, count = moments.scatter, len(signs)
-    explained = 0.0
+    residual = 0.0
     for _ in range(50 * count):
-        explained = solve_slopes(moments, layer, parts, work)
+        residual = solve_slopes(moments, layer, parts, work)
         violated = -1
         for i in range(count - 1, -1, -1):
             if parts[i] == USED and signs[i] * work[count, i] < 0.0:
@@ -275,4 +223,4 @@ def restricted_slopes(
         if violated < 0:
             break
         parts[violated] = RESTRICTED if parts[violated] == USED else USED
-    return explained
+    return residual

@@ -84,7 +84,7 @@ class PooledRegression(PathSignal):
         for asset, sample in enumerate(samples):
             _gather(sample, pool, asset)
         slopes, parts = np.empty((steps, count)), np.full((steps, count), USED)
-        _solve(pool, Moments.empty(count + 1), parts, np.empty((count + 2, count)), slopes)
+        _solve(pool, Moments.empty(count + 1), parts, np.empty((count + 1, count + 1)), slopes)
         today = np.stack([sample.rows[first : first + steps, :count] for sample in samples], axis=1)
         departures = today - pool.mean[..., :count]
         mean = pool.mean[..., count] + np.einsum("sak,sk->sa", np.nan_to_num(departures), slopes)
@@ -162,7 +162,7 @@ class _Pool(NamedTuple):
 
 @lean_kernel
 def _gather(sample: FitSample, pool: _Pool, asset: int) -> None:
-    moments, rows, states, first, horizon, window, _, _ = sample
+    moments, rows, states, first, horizon, window, _, _, _ = sample
     for step in range(len(pool.size)):
         slide(moments, rows, states, first + step - horizon + 1, window)
         pool.size[step, asset], pool.most[step, asset] = moments.size[POOLED], moments.progress[1]

@@ -79,7 +79,7 @@ class ScikitLearn(PredictiveModel):
         moments, used = sample.moments, np.empty(len(names), np.int64)
         for step in range(len(fits.mean)):
             origin = sample.first + step
-            layer, count, fits.flags[step] = choose_sample(sample, origin, used)
+            layer, count, fits.flags[step] = choose_sample(sample, origin, sample.needed, used)
             if count == 0:
                 continue
             columns, fitted = used[:count].tolist(), latest.get(layer)

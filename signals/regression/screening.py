@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from backtest.extending import POOLED, Floats, Ints, Moments, lean_kernel, rounding_noise, slide
-from signals.model import DROPPED, MISSING, POOLED_STATES, USED_MEAN, FitSample, choose_layer
+from backtest.extending import POOLED, Floats, Ints, Moments, lean_kernel, rounding_noise
+from signals.model import DROPPED, MISSING, POOLED_STATES, USED_MEAN, FitSample, catch_up
 
 
 @lean_kernel
@@ -25,11 +25,10 @@ def _usable_predictors(moments: Moments, layer: int, today: Floats, used: Ints) 
 
 
 @lean_kernel
-def choose_sample(sample: FitSample, origin: int, used: Ints) -> tuple[int, int, int]:
+def choose_sample(sample: FitSample, origin: int, needed: int, used: Ints) -> tuple[int, int, int]:
     """The layer to fit on at ``origin``, how many predictors are ``used``, and the flags."""
     moments = sample.moments
-    slide(moments, sample.rows, sample.states, origin - sample.horizon + 1, sample.window)
-    layer, flags = choose_layer(moments, sample.states[origin], sample.needed, sample.switching)
+    layer, flags = catch_up(sample, origin, needed)
     while layer >= 0:
         count, losses = _usable_predictors(moments, layer, sample.rows[origin], used)
         if count > 0 or layer == POOLED or losses != DROPPED:

@@ -10,7 +10,7 @@ import backtest
 from backtest import Dataset, Timing
 from backtest.errors import SettingsError
 from backtest.plugins.paths import offers_path
-from signals import PCA, PLS, Feature, Momentum, Regression
+from signals import PCA, PLS, BayesianRegression, Feature, Momentum, Regression, Ridge
 from signals.indices.weights import index_weights, weights_chart
 from signals.series import full_sample
 from strategies import MertonTiming
@@ -186,14 +186,44 @@ def test_each_asset_gets_its_own_index():
         Regression(PLS([*X, Momentum(months=6)], stability=0.0), regime="state", min_periods=20),
         Regression(PLS(X, constant=False), window=30, horizon=4, target="log", signs=1),
         Regression(PCA(X, components=2, unit_variance=True), window=40, regime="state"),
+        Ridge([PLS(X), "x3", PCA(X[1:], components=2)], horizon=2, regime="state", min_periods=20),
     ],
-    ids=["filtered", "rolling", "components"],
+    ids=["filtered", "rolling", "components", "ridge"],
 )
 @settings(max_examples=2)
 @given(seed=st.integers(0, 2**16))
 def test_the_compiled_path_is_the_event_loop(signal, seed):
     assert offers_path(signal)
     backtest.check_plugin(signal, ragged(simulated(110, seed=seed)), seed=seed, cuts=3)
+
+
+@pytest.mark.parametrize(
+    ("model", "chosen"),
+    [
+        (Regression, {"window": 50, "regime": "state", "horizon": 2}),
+        (Ridge, {}),
+        (Ridge, {"penalty": 0.1, "regime": "state"}),
+        (BayesianRegression, {"positive": False}),
+    ],
+)
+@pytest.mark.parametrize("start", [None, "2007-01"])
+def test_indices_beside_other_predictors_equal_their_rebuilt_pasts(model, chosen, start):
+    class Rebuilding(model):
+        def fit(self, *given):
+            return super().fit(*given)
+
+    features = ["x3", PLS(X), Momentum(months=6), PCA(X[:3], components=2), "x2"]
+    one_pass, rebuilding = (
+        kind(features, min_periods=20, **chosen) for kind in (model, Rebuilding)
+    )
+    assert offers_path(one_pass)
+    assert not offers_path(rebuilding)
+    data = ragged(simulated(130))
+    data = altered(data, x2=data.predictors.x2**2 % 7)
+    ours, expected = (run(signal, data, start=start) for signal in (one_pass, rebuilding))
+    pd.testing.assert_series_equal(ours.forecasts, expected.forecasts, rtol=1e-8)
+    pd.testing.assert_frame_equal(ours.details, expected.details, rtol=1e-7)
+    pd.testing.assert_series_equal(ours.fallbacks, expected.fallbacks)
 
 
 def test_two_indices_keep_their_own_details():
