@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,21 +14,21 @@ from backtest.arrays import Floats
 from backtest.data.panel import Panel
 from backtest.engine.lateness import trading_late
 from backtest.engine.loop import NO_TRACE, Answers, Trace, walk
+from backtest.engine.routes import Routes
 from backtest.engine.whole_paths import CUTS, Ask, built_in_path, checked_path
 from backtest.errors import BacktestError, PluginError
 from backtest.plugins.answers import ask_signal, ask_variance, blame, checked_forecasts
-from backtest.plugins.authorship import is_plain, plugins_in, users_methods
+from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Allocation, Signal, Strategy, Variance
+from backtest.plugins.closed import without_closed
 from backtest.plugins.forecast import Forecast, ForecastPath, ready_part, rows_until_ready
 from backtest.plugins.history import History, Identity
 from backtest.plugins.isolation import isolated
-from backtest.plugins.paths import offers_path, path_of
-from backtest.plugins.prepared import PREPARED, Prepared
-from backtest.plugins.timing import Timing, ask_rule
+from backtest.plugins.paths import path_of, variances_of
+from backtest.plugins.prepared import PREPARED
+from backtest.plugins.timing import Timing, ask_rule, on_assets
 
 Value = TypeVar("Value")
-# Past this many cells (64 MB), covariance matrices are made one at a time, in the event loop.
-_LARGEST_COVARIANCE_PATH = 8_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,32 +54,22 @@ class Decisions:
         return dict((own | self.trace).fallbacks)
 
 
-class Survey(NamedTuple):
-    """A plugin with those inside it, whether all are built-ins, and if it can give a whole path."""
-
-    parts: list[object]
-    built_in: bool
-    takes_path: bool
-
-
-class Engine:
+class Engine(Routes):
     """Runs plugins over one panel. Forecasts and variances are computed once and reused.
 
     With ``paths=False`` everything goes through the event loop, which is the contract. A user's
     whole path is checked at ``cuts`` rows; a caller that has checked it already passes 0.
 
-    A whole path of weights takes its trades to be prompt, so with ``days_late`` weights go through
-    the loop. The position of row ``opens`` is taken at once, even by a plugin that began earlier.
+    With ``days_late``, the position of row ``opens`` is taken at once, even by a plugin that began
+    earlier.
     """
 
     def __init__(
         self, panel: Panel, *, paths: bool = True, cuts: int = CUTS, days_late: int = 0
     ) -> None:
-        self.panel, self.days_late, self.opens = panel, days_late, 0
-        # The sale of an asset that closes changes what is held, which a whole path cannot see.
-        self._paths, self._cuts = paths and not panel.closed, cuts
+        super().__init__(panel, paths, days_late)
+        self.opens, self._cuts = 0, cuts
         self._known: dict[Hashable, Any] = {}
-        self._survey: dict[int, Survey] = {}
 
     @cached_property
     def complete(self) -> History:
@@ -92,7 +82,7 @@ class Engine:
             if self.takes_path(strategy.signal) or self.takes_path(strategy.allocation):
                 return self.allocate(strategy, self.forecasts(strategy.signal, first))
             return self._interleave(strategy, first)
-        if self.takes_path(strategy) and self._fits(first) and not self.days_late:
+        if self._weighs_at_once(strategy) and self._fits(first):
             path = self._path(strategy, first, lambda own, past: own.weight_path(past, first))
             if path is not None:
                 return self._decided(strategy, first, path.values, path.trace)
@@ -125,7 +115,7 @@ class Engine:
     def variances(self, estimator: Variance, first: int) -> Answers[Floats]:
         def compute() -> Answers[Floats]:
             if self.takes_path(estimator):
-                path = self._path(estimator, first, lambda own, h: own.variance_path(h, first))
+                path = self._path(estimator, first, partial(variances_of, first=first))
                 if path is not None:
                     return path
             with isolated(estimator) as own:
@@ -141,19 +131,11 @@ class Engine:
 
     def rule_inputs(self, timing: Timing, forecasts: ForecastPath) -> Answers[ForecastPath]:
         """Forecasts as the rule gets them, from the first row that has a variance too."""
-        if len(forecasts) == 0:
-            return Answers(forecasts.first, forecasts)
         estimate, trace = None, NO_TRACE
-        if timing.needs_variance and not isinstance(timing.variance, str):
+        if len(forecasts) and timing.needs_variance and not isinstance(timing.variance, str):
             variances = self.variances(timing.variance, forecasts.first)
             estimate, trace = variances.values[: len(forecasts)], variances.trace
-        mean, variance = timing.rule_inputs(forecasts, estimate, self.complete)
-        inputs = ForecastPath(
-            forecasts.first, mean, variance, forecasts.portfolio, forecasts.details,
-            forecasts.fallbacks,
-        )  # fmt: skip
-        if variance is not None:
-            inputs = inputs.rows(inputs.first + rows_until_ready(variance))
+        inputs = timing.path_inputs(forecasts, estimate, self.complete)
         return Answers(inputs.first, inputs, None, trace)
 
     def allocate(self, timing: Timing, forecasts: Answers[ForecastPath]) -> Decisions:
@@ -176,30 +158,9 @@ class Engine:
             trace | decisions.trace,
         )
 
-    def survey(self, plugin: object) -> Survey:
-        found = self._survey.get(id(plugin))
-        if found is None:
-            parts = plugins_in(plugin)
-            built_in = not any(map(users_methods, map(type, parts)))
-            found = Survey(parts, built_in, self._paths and offers_path(plugin))
-            self._survey[id(plugin)] = found
-        return found
-
-    def takes_path(self, plugin: object) -> bool:
-        return self.survey(plugin).takes_path
-
-    def trusts(self, plugin: object) -> bool:
-        """Whether it is a built-in's whole path, which needs no check and no copy."""
-        found = self.survey(plugin)
-        return found.takes_path and found.built_in
-
     def _key(self, plugin: object) -> Hashable:
         """Equal built-ins give equal answers. A user's plugin is known by its identity."""
         return plugin if self.trusts(plugin) else Identity(plugin)
-
-    def _fits(self, first: int) -> bool:
-        cells = (len(self.panel) - first) * len(self.panel.layout.assets) ** 2
-        return cells <= _LARGEST_COVARIANCE_PATH
 
     def _path(self, plugin: object, first: int, ask: Ask) -> Answers[Any] | None:
         """None if the plugin has to be asked close by close after all."""
@@ -213,18 +174,14 @@ class Engine:
             return Decisions(len(self.panel) + 1, np.empty((0, 0)))
         # A user's path is checked close by close, which needs a forecast at each of them.
         trusted = self.trusts(rule)
-        whole = trusted or (self.takes_path(rule) and inputs.stop > len(self.panel))
-        if whole and not self.days_late:
+        if self._weighs_at_once(rule) and (trusted or inputs.stop > len(self.panel)):
 
             def ask(own: Any, history: History) -> Any:
                 return own.weight_path(inputs if trusted else _known_at(history, inputs), history)
 
             path = self._path(rule, first, ask)
             if path is not None:
-                weights = path.values
-                if inputs.portfolio is not None:
-                    weights = weights.reshape(-1, 1) * inputs.portfolio
-                return self._decided(rule, first, weights, path.trace)
+                return self._decided(rule, first, on_assets(path.values, inputs), path.trace)
         with isolated(rule) as own:
             return self._trade(rule, first, lambda past: ask_rule(own, inputs.at(len(past)), past))
 
@@ -254,9 +211,7 @@ class Engine:
     def _walk(
         self, first: int, ask: Callable[[History], Any], plugin: object, *, trades: bool
     ) -> Answers[list[Any]]:
-        ahead = self._paths and not self.panel.vintages
-        most_rows = _LARGEST_COVARIANCE_PATH // 8 // len(self.panel.layout.assets) ** 2
-        outer = PREPARED.set(Prepared(self.panel, self.trusts, most_rows) if ahead else None)
+        outer = PREPARED.set(self._prepared())
         try:
             return walk(self.panel, first, ask, plugin, trades=trades)
         finally:
@@ -275,6 +230,7 @@ class Engine:
         if path.shape[1] != len(layout.assets):
             problem = PluginError(f"one weight per asset is needed, but got {path.shape[1]}.")
             raise blame(problem, plugin, layout.calendar, first)
+        path = without_closed(path, self.complete, first)
         if np.isfinite(path.sum()):
             return Decisions(first, path, None, None, trace)
         good = int(np.isfinite(path).all(axis=1).argmin())

@@ -24,13 +24,15 @@ Ask = Callable[[Any, History], Any]
 
 
 def built_in_path(panel: Panel, plugin: object, first: int, ask: Ask) -> Answers[Any] | None:
-    """None if it reads vintages as if they were one series, and so needs the event loop."""
+    """None if it needs the event loop: it reads vintages as if they were one series, or refuses an
+    asset that closes, which it should do at that close.
+    """
     history = History.of(panel)
     history._pasts = panel.vintages
     try:
         return Answers(first, ask(plugin, history), None, Trace.of(history))
     except BacktestError as error:
-        if _read_vintages(history):
+        if _read_vintages(history) or panel.closed:
             return None
         raise blame(error, plugin, panel.layout.calendar, first)  # noqa: B904
 

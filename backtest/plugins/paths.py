@@ -183,13 +183,17 @@ class PathVariance(WholePath, Variance):
         return _only_row(path[len(history) - first :][:1].copy())
 
 
+def variances_of(estimator: PathVariance, history: History, first: int) -> Floats:
+    return risks_without_closed(estimator.variance_path(history, first), history, first)
+
+
 def covariances_of(estimator: Variance, history: History, first: int) -> Floats:
     """A matrix for each row, even for one asset, from an estimator inside a whole-path plugin.
 
     If the estimator offers no path then neither does its owner, so ``first`` is the last row.
     """
     if isinstance(estimator, PathVariance) and offers_path(estimator):
-        estimates = risks_without_closed(estimator.variance_path(history, first), history, first)
+        estimates = variances_of(estimator, history, first)
     else:
         estimates = np.asarray(ask_variance(estimator, history))
     count = len(history.assets)

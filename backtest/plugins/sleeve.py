@@ -23,7 +23,7 @@ def weights_of(strategy: Strategy, history: History, first: int) -> Floats:
     """
     shape = len(history) + 1 - first, len(history.assets)
     try:
-        if isinstance(strategy, PathStrategy) and offers_path(strategy):
+        if first < len(history) and isinstance(strategy, PathStrategy) and offers_path(strategy):
             path = np.asarray(strategy.weight_path(history, first), dtype=float)
             if path.shape[:1] != shape[:1] or path.size != shape[0] * shape[1]:
                 raise PluginError(f"weight_path must give the shape {shape}, not {path.shape}.")

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
+from backtest.arrays import Floats
 from backtest.errors import PluginError, require_choice, require_count
 from backtest.plugins.answers import ask_signal, ask_variance, blame, checked_weights
+from backtest.plugins.authorship import is_built_in
 from backtest.plugins.base import (
     Allocation,
     Signal,
-    Strategy,
     Target,
     Variance,
     Weights,
     describe,
     require_plugin,
 )
-from backtest.plugins.forecast import Forecast, ForecastPath
+from backtest.plugins.forecast import Forecast, ForecastPath, rows_until_ready
 from backtest.plugins.history import History
-from backtest.plugins.paths import frozen
+from backtest.plugins.paths import PathStrategy, covariances_of, forecasts_of, frozen
 from backtest.plugins.variance import RollingVariance
 
 Forecasts = TypeVar("Forecasts", Forecast, ForecastPath)
 
 
 @frozen
-class Timing(Strategy):
+class Timing(PathStrategy):
     """Feeds the forecasts of ``signal`` to the rule ``allocation``.
 
     The rule always gets one period's simple excess mean and variance. The variance comes from
@@ -68,18 +69,45 @@ class Timing(Strategy):
         forecast = ask_signal(self.signal, history)
         return None if forecast is None else self.allocate(forecast, history)
 
+    def is_causal(self) -> bool:
+        return is_built_in(self) and super().is_causal()
+
+    def weight_path(self, history: History, first: int) -> Floats:
+        """For a ``Timing`` inside another strategy. The engine asks a lone one part by part."""
+        count, rule = len(history.assets), cast(Any, self.allocation)
+        weights = np.full((len(history) + 1 - first, count), np.nan)
+        forecasts, estimate = forecasts_of(self.signal, history, first), None
+        if len(forecasts) and self.needs_variance and not isinstance(self.variance, str):
+            estimate = covariances_of(self.variance, history, forecasts.first)[: len(forecasts)]
+            estimate = estimate if count > 1 else estimate[:, 0, 0]
+        if len(inputs := self.path_inputs(forecasts, estimate, history)):
+            path = on_assets(rule.weight_path(inputs, history), inputs)
+            weights[inputs.first - first : inputs.stop - first] = path
+        return weights
+
+    def path_inputs(self, forecasts: ForecastPath, estimate: Any, history: History) -> ForecastPath:
+        """Forecasts as the rule gets them, from the first row that has a variance too."""
+        if len(forecasts) == 0:
+            return forecasts
+        mean, variance = self._rule_inputs(forecasts, estimate, history)
+        inputs = ForecastPath(
+            forecasts.first, mean, variance, forecasts.portfolio, forecasts.details,
+            forecasts.fallbacks,
+        )  # fmt: skip
+        return inputs.rows(inputs.first + (0 if variance is None else rows_until_ready(variance)))
+
     def allocate(self, forecast: Forecast, history: History) -> Weights | None:
         """The weights for a forecast, or None while there is no variance to go with it."""
         estimate = None
         if self.needs_variance and not isinstance(self.variance, str):
             estimate = ask_variance(self.variance, history)
-        mean, variance = self.rule_inputs(forecast, estimate, history)
+        mean, variance = self._rule_inputs(forecast, estimate, history)
         if variance is not None and np.isnan(variance).all():
             return None
         inputs = Forecast(mean, variance, forecast.portfolio, forecast.details, forecast.fallback)
         return ask_rule(self.allocation, inputs, history)
 
-    def rule_inputs(self, forecast: Forecasts, estimate: Any, history: History) -> tuple[Any, Any]:
+    def _rule_inputs(self, forecast: Forecasts, estimate: Any, history: History) -> tuple[Any, Any]:
         """One period's simple mean and variance, for one forecast or a path of them."""
         target, horizon = target_of(self.signal)
         mean = forecast.mean / horizon if horizon > 1 else forecast.mean
@@ -112,6 +140,12 @@ class Timing(Strategy):
                 f"{describe(self.variance)}. Use a shorter variance window."
             )
             raise blame(problem, self.signal, history.layout.calendar, row)
+
+
+def on_assets(weights: Floats, inputs: ForecastPath) -> Floats:
+    """A rule's path, as rows of weights on the underlying assets."""
+    rows = weights.reshape(len(weights), -1)
+    return rows if inputs.portfolio is None else rows * inputs.portfolio
 
 
 def ask_rule(rule: Allocation, inputs: Forecast, history: History) -> Weights | None:

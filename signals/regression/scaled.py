@@ -61,8 +61,8 @@ class ScaledModel(PathSignal):
         variance = from_closes(trailing(excess**2, 0, year).mean(axis=-1), 0)
         scale = np.sqrt(np.where(variance > 0, variance, np.nan))
         returns = np.vstack([excess, np.zeros(excess.shape[1])]) / scale
-        # The last row's return is not known yet, and no row's own return is used.
-        complete = np.isfinite(predictors).all(axis=1, keepdims=True) & np.isfinite(returns)
+        # A row's own return is not known yet. A scale shows that the return before it is.
+        complete = np.isfinite(predictors).all(axis=1, keepdims=True) & np.isfinite(scale)
         usable = trailing(complete.astype(float), 0, window + 1).sum(axis=-1) == window + 1
         begun = np.logical_or.accumulate(usable)
         on_time = ~np.isnan(excess[:1]).any(axis=0)

@@ -43,6 +43,7 @@ class Blend(PathStrategy):
 
     strategies: Sequence[Strategy]
     shares: Sequence[float] | None = None
+    follows_holdings = True
 
     def __post_init__(self) -> None:
         require(

@@ -6,7 +6,7 @@ import pytest
 
 import backtest
 from backtest import Allocation, Dataset, SettingsError, Signal, Strategy, Timing
-from backtest.engine import decisions
+from backtest.engine import routes
 from signals import HistoricalMean, Regression
 from strategies import EqualWeight, MeanVariance, MinimumVariance, NoTradeBand
 from tests.support.markets import simulated
@@ -116,6 +116,6 @@ def test_a_large_universe_never_holds_every_covariance_matrix(strategy, monkeypa
         return path(self, history, first)
 
     monkeypatch.setattr(backtest.RollingVariance, "variance_path", watched)
-    monkeypatch.setattr(decisions, "_LARGEST_COVARIANCE_PATH", 100)
+    monkeypatch.setattr(routes, "_LARGEST_COVARIANCE_PATH", 100)
     pd.testing.assert_series_equal(backtest.run(strategy, data).summary(), whole, rtol=1e-9)
     assert set(lengths) == {1}

@@ -1,0 +1,69 @@
+"""Which plugins may be asked about every row at once, and which need the event loop."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from backtest.data.panel import Panel
+from backtest.plugins.authorship import plugins_in, users_methods
+from backtest.plugins.paths import offers_path
+from backtest.plugins.prepared import Prepared
+
+# Past this many cells (64 MB), covariance matrices are made one at a time, in the event loop.
+_LARGEST_COVARIANCE_PATH = 8_000_000
+
+
+class Survey(NamedTuple):
+    """A plugin with those inside it, whether all are built-ins, and if it can give a whole path."""
+
+    parts: list[object]
+    built_in: bool
+    takes_path: bool
+
+
+class Routes:
+    """The base of ``Engine``. With ``paths`` off, everything takes the event loop."""
+
+    def __init__(self, panel: Panel, paths: bool, days_late: int) -> None:
+        self.panel, self._paths, self.days_late = panel, paths, days_late
+        self._survey: dict[int, Survey] = {}
+
+    def survey(self, plugin: object) -> Survey:
+        found = self._survey.get(id(plugin))
+        if found is None:
+            parts = plugins_in(plugin)
+            built_in = not any(map(users_methods, map(type, parts)))
+            # A complete history shows which assets will close, and the checks may miss its use.
+            allowed = self._paths and (built_in or not self.panel.closed)
+            found = Survey(parts, built_in, allowed and offers_path(plugin))
+            self._survey[id(plugin)] = found
+        return found
+
+    def takes_path(self, plugin: object) -> bool:
+        return self.survey(plugin).takes_path
+
+    def trusts(self, plugin: object) -> bool:
+        """Whether it is a built-in's whole path, which needs no check and no copy."""
+        found = self.survey(plugin)
+        return found.takes_path and found.built_in
+
+    def _weighs_at_once(self, plugin: object) -> bool:
+        """Late trades and the sale of a closed asset change holdings, unseen by a whole path."""
+        parts, built_in, takes_path = self.survey(plugin)
+        if takes_path and (self.days_late or self.panel.closed):
+            return built_in and not any(map(_follows_holdings, parts))
+        return takes_path
+
+    def _fits(self, first: int) -> bool:
+        cells = (len(self.panel) - first) * len(self.panel.layout.assets) ** 2
+        return cells <= _LARGEST_COVARIANCE_PATH
+
+    def _prepared(self) -> Prepared | None:
+        if not self._paths or self.panel.vintages:
+            return None
+        most_rows = _LARGEST_COVARIANCE_PATH // 8 // len(self.panel.layout.assets) ** 2
+        return Prepared(self.panel, self.trusts, most_rows)
+
+
+def _follows_holdings(plugin: object) -> bool:
+    return getattr(plugin, "reads_holdings", False) or getattr(plugin, "follows_holdings", False)
