@@ -163,7 +163,10 @@ def rerun_with_other_futures(
                     if random is None:
                         raise
                     continue
-                change = first_change(original, rerun, min(cut, len(dataset)))
+                # A table that stops at an asset's last close cannot show that it is the last.
+                # The scrambled one does, and tests that decision.
+                unseen = random is None and build is not None and cut in built.panel.closed.values()
+                change = first_change(original, rerun, min(cut - unseen, len(dataset)))
                 refuse(change, f"when the data after {period(cut - 1)} are {how}")
 
     refuse(

@@ -51,3 +51,29 @@ def test_whole_numbers_seasons_trends_and_unread_columns_pass():
         return Dataset(table["ret"], 0.0, made)
 
     assert audit(build, "count", "january", "trend").covered_build
+
+
+class OpenAssets(backtest.Strategy):
+    def weights(self, history):
+        return {name: 0.3 for name in history.assets if name not in history.closed}
+
+
+def with_a_closure():
+    return pd.DataFrame({"stays": RAW["ret"], "closes": RAW["level"].iloc[:20] / 30}).iloc[:30]
+
+
+def test_the_sale_of_an_asset_at_its_last_close_is_no_leak():
+    found = backtest.audit(OpenAssets(), with_a_closure(), build=lambda raw: Dataset(raw, 0.002))
+    assert found.cuts == 29
+
+
+def test_a_leak_at_an_assets_last_close_is_still_caught():
+    class Peeks(backtest.Strategy):
+        def weights(self, history):
+            return [history["x"][-1] if len(history) == 20 else 0.5, 0]
+
+    def build(raw):
+        return Dataset(raw, 0.002, raw["stays"].shift(-1).fillna(0).rename("x"))
+
+    with pytest.raises(LookAheadError, match=f"weight for {RAW.index[20]} changes"):
+        backtest.audit(Peeks(), with_a_closure(), build=build)
