@@ -40,6 +40,9 @@ def orders(
     opening: Annotated[
         bool, Option("--opening", help="Take the backtest's own position, whatever is held.")
     ] = False,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Decide even if a predictor has no value yet.")
+    ] = False,
     journal: Annotated[
         Path | None, Option(metavar="FILE", help=f"Where decisions are kept. Default: {_JOURNAL}.")
     ] = None,
@@ -83,7 +86,7 @@ def orders(
     quotes |= last_closes(prices or [], day, **data.marks)
     found = backtest.monthly_orders(
         plugin, dataset, holdings, prices=quotes, fractional=fractional, keep_cash=keep_cash,
-        opening=opening, journal=kept, redo=redo, start=start, cost=cost,
-        decimal=data.marks["decimal"], today=today,
+        opening=opening, allow_missing=allow_missing, journal=kept, redo=redo, start=start,
+        cost=cost, decimal=data.marks["decimal"], today=today,
     )  # fmt: skip
     output.show(found.to_report())

@@ -37,7 +37,8 @@ class Orders(Reported):
 
     ``result`` is the backtest, and ``decision`` what the ``journal`` keeps. ``changes`` are those
     of its ``earlier`` decisions that would be different today. ``unpriced_bill`` names the bill,
-    if it may be a fund but is neither listed in the holdings nor priced.
+    if it may be a fund but is neither listed in the holdings nor priced. ``missing`` are the
+    predictors that had no value for this decision.
     """
 
     table: pd.DataFrame
@@ -49,6 +50,7 @@ class Orders(Reported):
     earlier: int
     added: bool
     unpriced_bill: str | None
+    missing: Sequence[str]
 
     @property
     def date(self) -> pd.Period:
@@ -65,6 +67,10 @@ class Orders(Reported):
         if self.result.suspects:
             yield "Do not place these orders before checking the dates of the data."
             yield from leaks.withheld(self.result)
+        if self.missing:
+            yield f"These orders were decided without a value of {', '.join(self.missing)}."
+        elif fallback := self.result.next.fallback:
+            yield f"These orders rest on a fallback: {fallback.rstrip('.')}."
         trades, cash = self.table["trade"].iloc[:-1], self.table.iloc[-1]
         when = f"Decided on {self.decision.made}, at the close of {self.decision.close}"
         sides = {"sell": -trades[trades < 0].sum(), "buy": trades[trades > 0].sum()}
@@ -121,8 +127,6 @@ class Orders(Reported):
                 f"The strategy looks at what is held. On the backtest's own holdings it chooses "
                 f"{_mix(own, apart)}. To open an account on that, say opening=True (--opening)."
             )
-        if upcoming.fallback:
-            yield f"This decision rests on a fallback: {upcoming.fallback}"
         yield from cautions(self.result)
 
     def _orders(self) -> PlainTable:

@@ -13,6 +13,7 @@ from backtest.data.dataset import Dataset
 from backtest.datasets.reading import periods
 from backtest.datasets.reading.cells import FilePath, as_path
 from backtest.datasets.reading.numbers import DecimalMark
+from backtest.engine.endings import endings, predictors_in, reads_everything
 from backtest.engine.run import run
 from backtest.engine.settings import Cost
 from backtest.errors import DataError, SettingsError, require, require_choice
@@ -39,6 +40,7 @@ def monthly_orders(
     fractional: bool = False,
     keep_cash: bool = False,
     opening: bool = False,
+    allow_missing: bool = False,
     journal: FilePath | None = None,
     redo: bool = False,
     start: Date | None = None,
@@ -52,6 +54,7 @@ def monthly_orders(
     those in the holdings. Shares are whole unless ``fractional``. The strategy sees the account's
     weights as ``history.held``; for an ``opening`` it sees the backtest's own.
     If the data's bill is a fund, the bills are held in it. With ``keep_cash`` it is never bought.
+    A predictor with no value at the last close is refused, unless you ``allow_missing`` ones.
 
     The decision is added to the file ``journal``, whose earlier ones are made again and compared.
     ``redo`` lets other holdings change a decision already made this month. ``start`` and ``cost``
@@ -82,6 +85,14 @@ def monthly_orders(
     _ = on_paper.next  # It refuses inputs that end early, and names them.
     month = _last_close(data.calendar, day)
     close = str(month)
+    missing = _missing(on_paper, data)
+    if missing and not allow_missing:
+        raise DataError(
+            f"There is no value of {', '.join(missing)} at the close of {close}, so these would "
+            "not be the orders of the strategy that was tested. Update the files, or state a "
+            "publication lag with lags= (--lag). To decide without it, say allow_missing=True "
+            "(--allow-missing)."
+        )
     if max(past, default=close) > close:
         raise DataError(f"The journal reaches {max(past)}, but the data stop in {close}.")
     recent = {
@@ -126,7 +137,7 @@ def monthly_orders(
     added = path is not None and append(path, entry)
     fund = data.provenance.bill_fund
     idle = None if keep_cash or account.bill_fund or fund in data.assets else fund
-    return Orders(table, on_paper, account, entry, changes, path, len(past), added, idle)
+    return Orders(table, on_paper, account, entry, changes, path, len(past), added, idle, missing)
 
 
 def day_of(today: str | datetime.date | None) -> pd.Timestamp:
@@ -149,6 +160,16 @@ def _last_close(calendar: Calendar, day: pd.Timestamp) -> pd.Period:
     if month > now:
         raise DataError(f"The data run to {month}, which is after today, {day.date()}.")
     return month
+
+
+def _missing(result: Result, data: Dataset) -> list[str]:
+    """The predictors read that have no value at the last close."""
+    panel, read = data.panel, result.record.setup.read or ()
+    # ``history.frame()`` also takes the columns that ended long ago, which the report names.
+    ended = {one.column for one in endings(panel, read) if reads_everything(panel, read)}
+    lacking = np.isnan(panel.table[-1]) & ~np.isnan(panel.table).all(axis=0)
+    late = (name for name in predictors_in(panel, read) if lacking[panel.layout.columns[name]])
+    return sorted(set(late) - ended)
 
 
 def _weights_at(result: Result, close: str) -> dict[str, float] | None:

@@ -10,8 +10,8 @@ import backtest
 from backtest import DataError, Dataset, SettingsError, Strategy, Timing
 from backtest.orders.account import account_of
 from backtest.orders.shares import order_table
-from signals import HistoricalMean
-from strategies import ChangeLimit, ConstantMix, ConstantWeights, NoTradeBand
+from signals import HistoricalMean, Regression
+from strategies import ChangeLimit, ConstantMix, ConstantWeights, MeanVariance, NoTradeBand
 from tests.support.command import command
 from tests.support.days import daily_prices, read_days
 
@@ -217,3 +217,42 @@ def test_no_price_is_from_after_today(orders, tmp_path):
     pd.DataFrame({"A": 100.0 + np.arange(10), "B": 50.0}, days).to_csv(tmp_path / "p.csv")
     found = orders(prices=tmp_path / "p.csv", today="2021-01-04")
     assert found.table.loc["A", ["price", "source"]].tolist() == [105, "2021-01-04"]
+
+
+def with_predictors(**months_missing):
+    values = np.random.default_rng(2).normal(size=132)
+    columns = {name: pd.Series(values, MONTHS)[: 132 - n] for name, n in months_missing.items()}
+    return DATA.join(pd.DataFrame(columns), lags=0)
+
+
+class FromTheFrame(Strategy):
+    def weights(self, history):
+        return [float(history.frame()["x"].iloc[-1] > 0), 0]
+
+
+@pytest.mark.parametrize("late", [1, 6])
+@pytest.mark.parametrize("strategy", [Timing(Regression("x"), MeanVariance()), FromTheFrame()])
+def test_orders_without_a_late_predictor_must_be_asked_for(orders, tmp_path, strategy, late):
+    data, journal = with_predictors(x=late, y=0), tmp_path / "journal.json"
+    with pytest.raises(DataError, match="no value of x at the close of 2020-12"):
+        orders(strategy, data=data, journal=journal)
+    assert not journal.exists()
+    found = orders(strategy, data=data, allow_missing=True)
+    assert found.to_report().answer[0] == "These orders were decided without a value of x."
+
+
+def test_columns_that_are_not_read_or_ended_long_ago_stop_no_orders(orders):
+    assert not orders(
+        Timing(Regression("x"), MeanVariance()), data=with_predictors(x=0, y=2)
+    ).missing
+    assert not orders(FromTheFrame(), data=with_predictors(x=0, y=40)).missing
+
+
+def test_any_other_fallback_comes_before_the_orders(orders):
+    class Unsure(Strategy):
+        def weights(self, history):
+            history.report_fallback("the solver failed")
+            return [0.5, 0.5]
+
+    first = orders(Unsure()).to_report().answer[0]
+    assert first == "These orders rest on a fallback: the solver failed."
