@@ -1,5 +1,6 @@
 """Puts the subcommands together, and turns errors into one message."""
 
+import inspect
 import sys
 import traceback
 from importlib.metadata import version
@@ -23,6 +24,7 @@ from backtest.cli import (
     suite,
     sweep,
 )
+from backtest.cli.modules import loaded_files
 from backtest.errors import BacktestError
 
 app = typer.Typer(
@@ -48,7 +50,8 @@ for command in (
     suite.suite,
     data.data,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each line short.
+    app.command(short_help=inspect.getdoc(command))(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -84,8 +87,6 @@ def _fail(message: str, cause: BaseException) -> NoReturn:
 
 def _users_lines(error: BaseException) -> list[str]:
     """Where in the user's own files it happened."""
-    from backtest.cli.loading import loaded_files
-
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if Path(frame.filename) in loaded_files()]
     return "".join(traceback.format_list(own)).splitlines()

@@ -38,7 +38,8 @@ def audit(
     import pandas as pd
 
     import backtest
-    from backtest.cli.loading import load_file, one_strategy
+    from backtest.cli.loading import one_strategy
+    from backtest.cli.modules import load_file
 
     name, plugin = one_strategy(strategy, signal, rule, made.load(data))
     if build is None:
@@ -53,8 +54,14 @@ def audit(
         require(callable(function), f"{path} has no function {function_name!r}.")
         table = backtest.datasets.read_table(files[0], sheet=next(iter(sheets), None), **data.marks)
         found = backtest.audit(plugin, table, build=function, cuts=cuts, **vars(span))
-    covered = backtest.Table(
-        "Audit", pd.DataFrame([vars(found)]).set_index("strategy"), default="d"
-    )
-    section = backtest.Section("What was covered", [covered], appendix=True)
+    covered = {
+        "Strategy": found.strategy,
+        "Months": found.months,
+        "Dates tried": str(found.cuts),
+        "Building of the data": "included" if found.covered_build else "not included",
+        "Vintages changed": ", ".join(found.vintages) or "none",
+    }
+    whole = pd.DataFrame([vars(found)]).set_index("strategy")
+    table = backtest.Table("Audit", pd.Series(covered).to_frame("value"), whole=whole)
+    section = backtest.Section("What was covered", [table], appendix=True)
     output.show(backtest.Report(f"Audit of {name}", [str(found)], [section]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any
@@ -125,7 +125,7 @@ class DataFlags:
 
     @property
     def selected(self) -> list[str]:
-        return [name.strip() for names in self.select or [] for name in names.split(",")]
+        return listed(self.select)
 
     def allow_only(self, allowed: Collection[str], reason: str) -> None:
         """Refuse the flags that would be ignored."""
@@ -169,6 +169,33 @@ class DataFlags:
         data = data.revised() if self.newest_vintage else data
         data = data.release(*self.release or [])
         return data if self.months is None else data.resample(self.months)
+
+
+def listed(texts: Names, whole: Collection[str] = ()) -> list[str]:
+    """The values of a flag that is repeated, or has commas outside brackets, or both.
+
+    A text that is one of the names in ``whole`` is never split.
+    """
+    found: list[str] = []
+    for text in texts or []:
+        depth, parts = 0, [""]
+        for letter in text:
+            depth += (letter in "([{") - (letter in ")]}")
+            if letter == "," and not depth and text not in whole:
+                parts.append("")
+            else:
+                parts[-1] += letter
+        found += map(str.strip, parts)
+    return found
+
+
+def numbers(texts: Names, flag: str, kind: Callable[[str], float] = float) -> list[float]:
+    try:
+        return [kind(number) for number in listed(texts)]
+    except ValueError:
+        wanted = "whole numbers" if kind is int else "numbers"
+        typed = " ".join(texts or [])
+        raise SettingsError(f"{flag} takes {wanted} between commas, not {typed!r}.") from None
 
 
 def assignment(text: str, flag: str) -> tuple[str, str]:

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from backtest.cli.data_flags import Units
-from backtest.cli.loading import installed_packages
+from backtest.cli.data_flags import Units, listed
+from backtest.cli.modules import installed_packages
 from backtest.cli.options import DataFlags, Names
 from backtest.errors import require, unknown_name
 
@@ -61,18 +61,20 @@ class ForecastFlags:
     def _models(self, data: DataFlags) -> dict[str, Any]:
         from backtest.datasets import read_table
 
-        several, wanted = len(data.load().assets) > 1, self.forecast_column or []
+        several = len(data.load().assets) > 1
         require(
-            not (several and wanted),
+            not (several and self.forecast_column),
             "With several assets a file holds one model, and its columns are named for the "
             "assets. Leave out --forecast-column.",
         )
         found: dict[str, Any] = {}
         offered: list[str] = []
+        wanted: list[str] = []
         for file in self.forecasts or []:
             table = read_table(file, **data.marks).rename(columns=str)
             models = {Path(file).stem: table} if several else {name: table[name] for name in table}
             offered += map(str, models)
+            wanted = listed(self.forecast_column, offered)
             for name, values in models.items():
                 if name in wanted or not wanted:
                     found[f"{name} ({file})" if name in found else str(name)] = values

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from backtest.cli.data_flags import numbers
 from backtest.cli.forecasts import ForecastFlags
 from backtest.cli.options import DataFlags, OutputFlags, RunFlags, SignalFlag, with_flags
-from backtest.errors import SettingsError, require
+from backtest.errors import require
 
 
 @with_flags
@@ -43,14 +44,6 @@ def grid(
         chosen["variance"] = variance if variance == "forecast" else one_plugin(variance, Variance)
     for name, text in {"costs": costs, "risk_aversions": risk_aversions}.items():
         if text is not None:
-            chosen[name] = _numbers(text, name)
+            chosen[name] = numbers([text], f"--{name.replace('_', '-')}")
     rules = all_plugins(rule or ["MeanVariance", "MertonTiming"], Allocation)
     output.show(signals_by_rules(signals, rules, data.load(), **chosen).to_report())
-
-
-def _numbers(text: str, name: str) -> list[float]:
-    try:
-        return [float(number) for number in text.split(",")]
-    except ValueError:
-        flag = name.replace("_", "-")
-        raise SettingsError(f"--{flag} takes numbers between commas, not {text!r}.") from None

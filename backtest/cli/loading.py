@@ -3,24 +3,18 @@
 from __future__ import annotations
 
 import ast
-import hashlib
-import importlib.machinery
-import importlib.util
 import inspect
 import re
-import sys
 from collections.abc import Iterable
-from functools import cache
-from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from backtest.cli.modules import installed_packages, load_file
 from backtest.errors import BacktestError, PluginError, SettingsError, require, unknown_name
 
 Texts = list[str] | None
 Made = dict[str, Any] | None
-PLUGIN_ENTRY_POINTS = "backtest.plugins"
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>.+))?", re.IGNORECASE)
 _TABLE = re.compile(r"[^(]+\.(csv|tsv|txt|xlsx?|parquet|zip|gz)", re.IGNORECASE)
 _FLAGS = {
@@ -28,11 +22,6 @@ _FLAGS = {
     "Signal": "a signal: name it with --signal {}",
     "Allocation": "a rule: name it with --rule {}, beside a --signal",
 }
-_FILES: dict[Path, ModuleType] = {}
-
-
-def loaded_files() -> Iterable[Path]:
-    return _FILES
 
 
 def plugins(text: str, role: type) -> dict[str, Any]:
@@ -68,9 +57,12 @@ def _refuse_misplaced(text: str, role: type) -> None:
     )
     if text.isidentifier() and _named(text, None, any_case=True) is None:
         column = f" For a column, say 'Regression({text})'." if role.__name__ == "Signal" else ""
-        raise SettingsError(
-            f"{unknown_name('plugin', text, _offered(role))} Your own is FILE.py:{text}.{column}"
-        )
+        offered = _offered(role)
+        # "Trend" is more likely TrendFollowing than Blend, which is nearer in spelling.
+        longer = " or ".join(repr(name) for name in offered if text.lower() in name.lower())
+        unknown = f"There is no plugin {text!r}. Did you mean {longer}?"
+        unknown = unknown if longer else unknown_name("plugin", text, offered)
+        raise SettingsError(f"{unknown} Your own is FILE.py:{text}.{column}")
 
 
 def _offered(role: type) -> list[str]:
@@ -178,48 +170,6 @@ def value(text: str) -> Any:
         if "(" in text:
             raise
         return text
-
-
-def load_file(path: Path) -> ModuleType:
-    """Import a user's file under a private name, so that it may be called strategies.py."""
-    path = path.expanduser().resolve()
-    if path in _FILES:
-        return _FILES[path]
-    require(path.is_file(), f"There is no file {path}.")
-    name = f"_backtest_user_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    loader = importlib.machinery.SourceFileLoader(name, str(path))
-    spec = importlib.util.spec_from_file_location(name, path, loader=loader)
-    assert spec is not None
-    module = _FILES[path] = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Last on the path: the file may import its neighbours, but they may not hide our packages.
-    sys.path.append(str(path.parent))
-    try:
-        loader.exec_module(module)
-    except Exception as error:
-        hint = _hiding_hint(error, path.parent)
-        raise PluginError(
-            f"{path.name} could not be loaded: {type(error).__name__}: {error}{hint}"
-        ) from error
-    return module
-
-
-def _hiding_hint(error: Exception, folder: Path) -> str:
-    name = getattr(error, "name", None) if isinstance(error, ImportError) else None
-    if name in installed_packages() and (folder / f"{name}.py").is_file():
-        return f". {folder / f'{name}.py'} has the name of our package {name}: rename it."
-    return ""
-
-
-@cache
-def installed_packages() -> dict[str, ModuleType]:
-    """Every package that offers plugins, ours and third parties'."""
-    packages = {"backtest": sys.modules["backtest"]}
-    for entry in entry_points(group=PLUGIN_ENTRY_POINTS):
-        spec = importlib.util.find_spec(entry.module)
-        if entry.module in ("signals", "strategies") and spec and spec.parent != entry.module:
-            raise BacktestError(f"{spec.origin} hides our package {entry.module}: rename it.")
-        packages[entry.module] = entry.load()
-    return packages
 
 
 def _names(module: ModuleType | None) -> dict[str, ModuleType]:

@@ -18,7 +18,9 @@ from backtest.cli.data_flags import DataFlags as DataFlags
 from backtest.cli.data_flags import Names as Names
 from backtest.cli.data_flags import Units as Units
 from backtest.cli.data_flags import assignment as assignment
-from backtest.cli.loading import installed_packages, one_plugin
+from backtest.cli.data_flags import listed
+from backtest.cli.loading import one_plugin
+from backtest.cli.modules import installed_packages
 from backtest.errors import SettingsError, require
 from backtest.files import require_writable
 
@@ -86,8 +88,7 @@ def _benchmark(text: str, data: DataFlags) -> Any:
     from backtest.plugins.base import Strategy
 
     assets = list(data.assets)
-    watched = [name.strip() for names in data.watch or () for name in names.split(",")]
-    if asset := spelt(text, assets + watched):
+    if asset := spelt(text, assets + listed(data.watch)):
         return asset
     parts = [part.rpartition("=") for part in re.split("," if "=" in text else "[,/]", text)]
     try:

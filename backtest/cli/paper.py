@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from backtest.cli.data_flags import DataFlags, Names, assignment
+from backtest.cli.data_flags import DataFlags, Names, assignment, listed, numbers
 from backtest.cli.forecasts import ForecastFlags, Target
 from backtest.cli.loading import evaluate
 from backtest.cli.options import with_flags
@@ -37,7 +37,7 @@ def paper(
         str | None, Option(help="Combined with each other forecast. Default: the first.")
     ] = None,
     horizon: Annotated[
-        list[int] | None, Option(help="In periods. Repeatable. Default: 1, 3, 6 and 12 months.")
+        Names, Option(metavar="N,N", help="In periods. Default: 1, 3, 6 and 12 months.")
     ] = None,
     target: Annotated[Target, Option(help="The excess return regressed.")] = Target.log,
     start: Annotated[
@@ -51,10 +51,10 @@ def paper(
         str | None, Option(metavar="COLUMN", help="A column that is 1 in recessions.")
     ] = None,
     risk_aversion: Annotated[
-        list[float] | None, Option(help="Of the investor. Repeatable. Default: 3 and 5.")
+        Names, Option(metavar="X,X", help="Of the investor. Default: 3,5.")
     ] = None,
     cost: Annotated[
-        list[float] | None, Option(help="One-way trading cost. Repeatable. Default: 0 and 0.005.")
+        Names, Option(metavar="X,X", help="One-way trading costs. Default: 0,0.005.")
     ] = None,
     bounds: Annotated[
         tuple[float, float], Option(metavar="LOW HIGH", help="Of the investor's weight.")
@@ -83,16 +83,20 @@ def paper(
     # Refuse a bad name before the work, not after it.
     for path in out or []:
         is_folder(path)
+    several = {
+        "horizons": numbers(horizon, "--horizon", int),
+        "risk_aversions": numbers(risk_aversion, "--risk-aversion"),
+        "costs": numbers(cost, "--cost"),
+    }
     loaded = data.load()
-    listed = {"horizons": horizon, "risk_aversions": risk_aversion, "costs": cost}
     report = entry_points(group="backtest.paper")["paper"].load()(
         loaded, _predictors(column, loaded), made.load(data),
         controls=_predictors(control, loaded), signs=_signs(sign, loaded) or 0,
         focus=focus and _name(focus, loaded), target=target.value, start=start, end=end,
-        sub_periods=list(map(_span, sub_period or [])),
+        sub_periods=list(map(_span, listed(sub_period))),
         recessions=recessions and _name(recessions, loaded), bounds=bounds, newey_west=newey_west,
         revised=revised, draws=draws, seed=seed,
-        **{name: values for name, values in listed.items() if values},
+        **{name: values for name, values in several.items() if values},
     )  # fmt: skip
     typer.echo(report.json() if json else report.text())
     for path in out or []:
@@ -108,7 +112,7 @@ def _name(text: str, data: Dataset) -> str:
 
 
 def _predictors(texts: Names, data: Dataset) -> dict[str, Any]:
-    names = [_name(text, data) for text in texts or []]
+    names = [_name(text, data) for text in listed(texts, data.lags)]
     return {n: evaluate(n) if "(" in n and n not in data.lags else n for n in names}
 
 

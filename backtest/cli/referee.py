@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from backtest.cli.data_flags import listed
 from backtest.cli.options import DataFlags, Names, OutputFlags, with_flags
 from backtest.errors import DataError
 
@@ -111,8 +112,9 @@ def referee(
     """Judge a claimed new predictor: in and out of sample, and beside the classic ones."""
 
     judge = entry_points(group="backtest.referee")["referee"].load()
+    loaded, name = data.with_claim(file, column)
     report = judge(
-        *data.with_claim(file, column), sign=sign, rivals=rival or None, start=start, end=end,
+        loaded, name, sign=sign, rivals=listed(rival, loaded.lags) or None, start=start, end=end,
         cost=cost, risk_aversion=risk_aversion, draws=draws, seed=seed,
     )  # fmt: skip
     output.show(report)
