@@ -18,6 +18,7 @@ from backtest.engine.run import compare
 from backtest.errors import BacktestError, require
 from backtest.ledger.tranches import in_tranches
 from backtest.plugins.base import Strategy, require_plugin
+from backtest.progress import track
 from backtest.results.comparison import Comparison
 from backtest.results.result import Result
 from backtest.scores.record import NO_DAY_EFFECTS, Record, Upcoming
@@ -68,7 +69,7 @@ def closing_days(strategy: Strategy, data: Dataset, **settings: Any) -> ClosingD
                 error.args = (f"Closing {name}: {error}",)
             raise
 
-    results = {name: run(name) for name in datasets}
+    results = {name: run(name) for name in track(datasets, "Closing on each day")}
     calendars = {result.record.market.calendar for result in results.values()}
     if len(calendars) > 1:
         first = max(one.period(0) for one in calendars)

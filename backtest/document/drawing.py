@@ -25,6 +25,7 @@ Draw = Callable[[Any], object]
 WIDTH = 7.2
 # Scaled to a screen of 390 pixels, the text of a chart this wide is 11 pixels high.
 _PHONE_WIDTH, _PHONE_LETTERS = 4.6, 44
+_MOST_STACKED = 6
 _STYLE: Any = {
     "axes.prop_cycle": LOOKS,
     "axes.spines.top": False,
@@ -93,42 +94,67 @@ def png(draw: Draw, grid: tuple[int, int], height: float, title: str) -> bytes:
     return out.getvalue()
 
 
+def pdf(draw: Draw, grid: tuple[int, int], height: float) -> bytes:
+    # Journals refuse matplotlib's default Type 3 fonts.
+    with mpl.rc_context({"pdf.fonttype": 42, "text.parse_math": False}):
+        return _saved(render(draw, grid, height), "pdf", {"CreationDate": None, "Creator": None})
+
+
 def svgs(draw: Draw, grid: tuple[int, int], height: float) -> tuple[bytes, bytes | None]:
     """The chart for a page, and again for a phone unless its labels need the whole width."""
+    plain = {"Date": None, "Creator": None}
     with mpl.rc_context(_STYLE | {"svg.fonttype": "none"}), warnings.catch_warnings():
         # The reader's browser supplies the letters, also those that matplotlib's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = render(draw, grid, height)
-        # Left to savefig, the layout would cost a whole extra drawing.
-        figure.set_layout_engine(None)
         FigureCanvasSVG(figure)
         figure.set_dpi(72)
-        places = [axes.get_position() for axes in figure.axes]
-        wide = _svg(figure)
-        if grid[1] > 1 or figure.legends or not all(map(_can_narrow, figure.axes)):
+        wide, panels = _saved(figure, "svg", plain), figure.axes
+        stacks = len(panels) <= _MOST_STACKED and all(axes.get_subplotspec() for axes in panels)
+        if (grid[1] > 1 and not stacks) or not all(map(_can_narrow, panels)):
             return wide, None
-        figure.set_size_inches(_PHONE_WIDTH, height)
-        for axes, place in zip(figure.axes, places, strict=True):
-            # Legends are fitted to the room that a plot has before its layout.
-            axes.set_position(place)
-            axes.set_in_layout(True)
-            if axes.get_legend() is not None:
-                legend(axes)
-            axes.set_title(textwrap.fill(axes.get_title(), _PHONE_LETTERS))
-            axes.set_xlabel(textwrap.fill(axes.get_xlabel(), _PHONE_LETTERS))
-        return wide, _svg(figure)
+        _narrow(figure, grid, height)
+        return wide, _saved(figure, "svg", plain)
 
 
 def _can_narrow(axes: Axes) -> bool:
     """Numbered ticks make room for themselves. Words in or under the plot would collide."""
     named = axes.xaxis.get_major_locator()
     has_names = isinstance(named, FixedLocator | StrCategoryLocator)
-    longest = max((len(label.get_text()) for label in axes.get_yticklabels()), default=0)
+    lines = (line for label in axes.get_yticklabels() for line in label.get_text().splitlines())
+    longest = max(map(len, lines), default=0)
     return not axes.texts and not has_names and longest <= _PHONE_LETTERS / 2
 
 
-def _svg(figure: Figure) -> bytes:
+def _narrow(figure: Figure, grid: tuple[int, int], height: float) -> None:
+    """Panels that stood side by side go one under another."""
+    panels = figure.axes
+    if grid[1] > 1:
+        column, height = figure.add_gridspec(len(panels), 1), height * len(panels) / grid[0]
+        for row, axes in enumerate(panels):
+            axes.set_subplotspec(column[row])
+    for shared in list(figure.legends):
+        handles: Any = shared.legend_handles
+        labels = [textwrap.fill(text.get_text(), _PHONE_LETTERS) for text in shared.get_texts()]
+        shared.remove()
+        figure.legend(handles, labels, loc="outside lower center")
+        height += 0.2 * len(labels)
+    figure.set_size_inches(_PHONE_WIDTH, height)
+    for axes in panels:
+        # Legends are fitted to the room that a plot has before its layout. A colour bar has none.
+        if place := axes.get_subplotspec():
+            axes.set_position(place.get_position(figure))
+            axes.set_in_layout(True)
+        if axes.get_legend() is not None:
+            legend(axes)
+        axes.set_title(textwrap.fill(axes.get_title(), _PHONE_LETTERS))
+        axes.set_xlabel(textwrap.fill(axes.get_xlabel(), _PHONE_LETTERS))
+
+
+def _saved(figure: Figure, kind: str, metadata: dict[str, Any]) -> bytes:
+    # Left to savefig, the layout would cost a whole extra drawing.
+    figure.set_layout_engine(None)
+    ConstrainedLayoutEngine(hspace=0.08).execute(figure)
     out = io.BytesIO()
-    ConstrainedLayoutEngine().execute(figure)
-    figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(out, format=kind, metadata=metadata)
     return out.getvalue()

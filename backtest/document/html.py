@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import base64
-from functools import cache
+import re
+from functools import cache, partial
 
 import jinja2
 
-from backtest.document.parts import Chart, Content
+from backtest.document.parts import SENTENCE_END, Chart, Content
 from backtest.document.table import PlainTable, spans
 
 _MOST_SECTIONS_UNLISTED = 4
+_DATE = re.compile(r"(\b\d{4}-\d\d\b(?:-\d\d\b)?)")
 
 
 def page(report: Content) -> str:
@@ -41,6 +43,8 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     templates.filters["images"] = _images
+    templates.filters["first_sentence"] = partial(SENTENCE_END.split, maxsplit=1)
+    templates.filters["dates"] = _DATE.split
     templates.filters["spans"] = spans
     templates.tests["table"] = lambda part: isinstance(part, PlainTable)
     return templates

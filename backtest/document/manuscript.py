@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from os import PathLike
 from pathlib import Path
 
@@ -31,13 +30,15 @@ class Manuscript(Report):
         """
         if not is_folder(path):
             return super().write(path)
+        from backtest.document.drawing import pdf
+
         folder, body = Path(path).expanduser(), [rf"\section*{{{latex.escaped(self.title)}}}"]
         body += [f"{latex.escaped(text)}\n" for text in (*self.answer, *self.cautions)]
         parts = [part for section in self.sections for part in section.parts]
         for part in track(parts, "Writing"):
             if isinstance(part, Chart):
                 file = f"figures/{latex.slug(part.title)}.pdf"
-                write_atomically(folder / file, _pdf(part))
+                write_atomically(folder / file, pdf(part.draw, part.grid, part.height))
                 body += [latex.figure_to_latex(file, part.title, part.note), r"\clearpage"]
             elif not isinstance(part, str):
                 file = f"tables/{latex.slug(part.title)}.tex"
@@ -59,16 +60,3 @@ def is_folder(path: str | PathLike[str]) -> bool:
         f"{path} is neither a folder nor a report whose name ends in {', '.join(FORMATS)}.",
     )
     return True
-
-
-def _pdf(chart: Chart) -> bytes:
-    import matplotlib as mpl
-
-    from backtest.document.drawing import render
-
-    out = io.BytesIO()
-    # Journals refuse matplotlib's default Type 3 fonts.
-    with mpl.rc_context({"pdf.fonttype": 42, "text.parse_math": False}):
-        figure = render(chart.draw, chart.grid, chart.height)
-        figure.savefig(out, format="pdf", metadata={"CreationDate": None, "Creator": None})
-    return out.getvalue()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from backtest.document.table import PlainTable
@@ -12,6 +13,8 @@ from backtest.errors import SettingsError, unknown_name
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,23 @@ class Chart:
 Part = TypeVar("Part", PlainTable, Chart)
 
 
+class Deferred(Sequence[str | PlainTable | Chart]):
+    """A section's parts, made when they are first read. A printout never reads an appendix."""
+
+    def __init__(self, make: Callable[[], Sequence[str | PlainTable | Chart]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _parts(self) -> Sequence[str | PlainTable | Chart]:
+        return self._make()
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._parts[place]
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+
 @dataclass(frozen=True)
 class Section:
     """Paragraphs, tables and charts under a heading. An ``appendix`` stays out of the terminal."""
@@ -70,7 +90,7 @@ class Section:
         parts: list[str | PlainTable | Chart] = []
         for part in self.parts:
             if not isinstance(part, str):
-                sentences = re.split(r"(?<=\.) (?=[A-Z])", part.note)
+                sentences = SENTENCE_END.split(part.note)
                 part = replace(part, note=" ".join(one for one in sentences if one not in said))
                 said.update(sentences)
             parts.append(part)

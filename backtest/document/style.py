@@ -52,7 +52,9 @@ def log_axis(axes: Axes) -> None:
     axes.set_yscale("log", nonpositive="mask")
     low, high = axes.get_ylim()
     steps = (1,) if high / low > 100 else (1, 2, 5) if high / low > 10 else ()
-    axes.yaxis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(5))
+    # Even steps of these sizes take in 1, where wealth starts.
+    even = MaxNLocator(10 if high / low > 3 else 6, steps=[1, 2, 5, 10])
+    axes.yaxis.set_major_locator(LogLocator(subs=steps) if steps else even)
     axes.yaxis.set_major_formatter(lambda value, _: f"{value:,g}")
     axes.yaxis.set_minor_locator(NullLocator())
 

@@ -25,9 +25,9 @@ def text(report: Content, width: int | None = None) -> str:
 
     blocks = [paragraph(report.title), *map(paragraph, report.answer)]
     blocks += [paragraph(f"Caution: {caution}") for caution in report.cautions]
-    for section in report.sections:
+    for section in (one for one in report.sections if not one.appendix):
         parts = [part for part in section.without_repeats() if isinstance(part, str | PlainTable)]
-        if section.appendix or not parts:
+        if not parts:
             continue
         if section.title:
             blocks.append(f"{printable(section.title)}\n{'=' * min(len(section.title), width)}")

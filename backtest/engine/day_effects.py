@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.engine.settings import Settings
 from backtest.errors import BacktestError
+from backtest.progress import track
 from backtest.scores.record import DayEffects, Record
 from backtest.scores.table import SCORES
 from backtest.scores.tracks import Tracks
@@ -29,6 +31,7 @@ def day_effects(
     """A variation that cannot be run on the same months is left out, and the first reason kept."""
     reasons: list[str] = []
 
+    @cache
     def scores(
         days_early: int | None, days_late: int, start: Date | None
     ) -> dict[str, float] | None:
@@ -48,7 +51,9 @@ def day_effects(
     start = next(
         (one for one in starts if scores(CLOSING_DAYS[-1], settings.days_late, one)), starts[0]
     )
-    del reasons[said:]
-    closing = [scores(days, settings.days_late, start) for days in CLOSING_DAYS]
+    if scores(CLOSING_DAYS[-1], settings.days_late, start):
+        del reasons[said:]
+    days_early = track(CLOSING_DAYS, "Trying other days")
+    closing = [scores(days, settings.days_late, start) for days in days_early]
     moved = "" if start == starts[0] else str(start)
     return DayEffects(retimed, closing, reasons[0] if reasons else "", moved)

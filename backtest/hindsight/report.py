@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -69,10 +70,10 @@ def _scores(runs: Runs[Run]) -> pd.DataFrame:
 def _bars(scores: pd.DataFrame, panels: Any) -> None:
     rows = np.arange(len(scores))
     colours = [style.BLUE if name == REAL_TIME else style.GREY for name in scores.index]
-    for place, (axes, name) in enumerate(zip(np.ravel(panels), scores, strict=False)):
+    for axes, name in zip(np.ravel(panels), scores, strict=False):
         axes.barh(rows, scores[name], color=colours, height=0.6)
         axes.axvline(0, color=style.GREY, linewidth=0.8)
-        axes.set_yticks(rows, [step * (place == 0) for step in scores.index])
+        axes.set_yticks(rows, [textwrap.fill(step, 16) for step in scores.index])
         axes.set(title=SCORES[str(name)].label, ylim=(len(rows) - 0.5, -0.5))
         style.percent_axis(axes, "x")
 

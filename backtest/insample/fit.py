@@ -10,6 +10,7 @@ import pandas as pd
 from backtest.data.calendar import Calendar
 from backtest.document.parts import Section
 from backtest.document.report import Report
+from backtest.document.reported import Reported
 from backtest.insample.sample import states_on
 from backtest.reports.table import Table
 
@@ -30,7 +31,7 @@ _NOMINAL = "The p-values are nominal: the bootstrap draws serially uncorrelated 
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Reported):
     """``terms`` has a row for each (sample, term), and ``samples`` one for each sample.
 
     The samples are "all" and each state of the regime. ``outcome`` and ``fitted`` belong to
@@ -81,13 +82,7 @@ class Fit:
             frame = frame.drop(columns="bootstrap_p")
         return headed(title, frame)
 
-    def __repr__(self) -> str:
-        return self._report().text()
-
-    def _repr_html_(self) -> str:
-        return self._report().fragment()
-
-    def _report(self) -> Report:
+    def to_report(self) -> Report:
         return Report("In-sample regression", [], [Section("", [self.table("")])])
 
 

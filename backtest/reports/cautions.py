@@ -4,12 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from backtest.reports import leaks
 from backtest.scores.run import Run
 from backtest.scores.table import SCORES
 from backtest.scores.tracks import Tracks
 
 _MOST_NAMED = 8
+# Sizes at which a number was more likely meant as percent.
+_HUGE_WEIGHT, _HUGE_COST = 20, 0.05
+# How many times the size of returns a typical forecast may be.
+_HUGE_FORECAST = 2
 
 
 def cautions(run: Run) -> list[str]:
@@ -32,13 +38,35 @@ def comparison_cautions(runs: Mapping[str, Run], *, on_fits: bool = True) -> lis
 
 def _on_the_inputs(run: Run) -> list[str]:
     setup = run.record.setup
-    found = [*leaks.cautions(run), *setup.cautions]
+    found = [*_on_units(run), *leaks.cautions(run), *setup.cautions]
     if setup.released:
         found.append(
             f"Columns made with hindsight were released to plugins: "
             f"{_listed(list(setup.released), ', ')}. A strategy that reads them could not have "
             "been run in real time."
         )
+    return found
+
+
+def _on_units(run: Run) -> list[str]:
+    record, found = run.record, []
+    if np.abs(record.ledger.weights).max() >= _HUGE_WEIGHT:
+        found.append(
+            f"A weight is {_HUGE_WEIGHT} times wealth or more. Weights are decimals: 0.6 holds 60%."
+        )
+    if (cost := record.market.cost.max()) >= _HUGE_COST:
+        found.append(
+            f"Trading costs {cost:.0%} of the amount traded. Costs are decimals: 0.001 is 0.1%."
+        )
+    if (made := record.predictions) is not None:
+        scored = np.isfinite(made.mean + made.actual)
+        own, actual = (np.abs(one[scored]) for one in (made.mean, made.actual))
+        if scored.any() and np.median(own) > _HUGE_FORECAST * actual.mean() > 0:
+            found.append(
+                f"A typical forecast is {np.median(own):,.0%} in size, and a typical outcome "
+                f"{actual.mean():.1%}. A forecast is an excess return in decimals (0.01 is 1%), "
+                "not a percentage, a score or the predictor itself."
+            )
     return found
 
 

@@ -196,7 +196,7 @@ def settings_table(result: Run, more: Mapping[str, str]) -> Table:
         **more,
         "Periods earned": f"{market.calendar} ({market.calendar.length})",
         "Benchmark": setup.benchmark,
-        "Rival forecast": setup.rival or "the historical mean",
+        **({"Rival forecast": setup.rival} if setup.rival else {}),
         "One-way cost": tables.cost_text(result),
         "Borrowing spread": f"{market.borrowing_spread:.2%} a year",
         **tables.further_terms(result),

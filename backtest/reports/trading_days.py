@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from backtest.document import style
-from backtest.document.parts import Chart, Section
+from backtest.document.parts import Chart, Deferred, Section
+from backtest.progress import track
 from backtest.reports.score_tables import days_text, terms
 from backtest.reports.table import Table
 from backtest.scores.record import DayEffects
@@ -59,10 +59,17 @@ def sections(result: Run) -> list[Section]:
 
 def comparison_sections(comparison: Runs[Run]) -> list[Section]:
     """A row for each strategy. Nothing for data without days."""
-    chosen = list(comparison.ranking().index[:_MOST_RERUN])
+    if all(run.record.market.days is None for run in comparison.values()):
+        return []
+    return [Section(TITLE, Deferred(partial(_growth_by_day, comparison)))]
+
+
+def _growth_by_day(comparison: Runs[Run]) -> list[str | Table]:
+    best = comparison.ranking().index[:_MOST_RERUN]
+    chosen = [(name, run) for name, run in comparison.items() if name in best]
     rows, said = {}, []
-    for name, run in comparison.items():
-        if name not in chosen or (effects := run.record.day_effects()) is None:
+    for name, run in track(chosen, "Trying other days"):
+        if (effects := run.record.day_effects()) is None:
             continue
         row = {days_text(days).capitalize(): one for days, one in _by_delay(run, effects).items()}
         if len(closing := by_closing_day(effects.closing)) > 1:
@@ -73,13 +80,13 @@ def comparison_sections(comparison: Runs[Run]) -> list[Section]:
         if effects.why_not:
             said.append(f'Not every variation of "{name}" could be run: {effects.why_not}')
     if not rows:
-        return []
+        return ["These results were not rerun on other days."]
     if len(chosen) < len(comparison):
         said.insert(0, f"{len(rows)} of the {len(comparison)}: those with the highest CER.")
     note = "Closing days end each month 0 to 20 trading days early, and trade as late as the run."
     note = " ".join([note, *dict.fromkeys(said), terms(*comparison.values())])
     frame = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="strategy"))
-    return [Section(TITLE, [Table("Growth a year, by day", frame, default=".2%", note=note)])]
+    return [Table("Growth a year, by day", frame, default=".2%", note=note)]
 
 
 def _by_delay(result: Run, effects: DayEffects) -> dict[int, pd.Series[float]]:
@@ -115,7 +122,7 @@ def spread(closing: pd.DataFrame) -> str:
         f"Depending on which of {len(closing)} trading days ends the month, growth is "
         f"{growth.min():.2%} to {growth.max():.2%} a year, a gap of "
         f"{100 * (growth.max() - growth.min()):.2f} points. The strategy beats its benchmark in "
-        f"certainty-equivalent return on {int((lead > 0).sum())} of them."
+        f"certainty-equivalent return on {int((lead > 0).sum()) or 'none'} of them."
     )
 
 
@@ -130,6 +137,7 @@ def _draw(growth: pd.Series[float], tranches: float | None, axes: Any) -> None:
     level, label = (growth.median(), "Median") if tranches is None else (tranches, "Equal tranches")
     axes.axhline(level, color=style.GREY, lw=0.8, label=label)
     axes.margins(0.02, 0.1)
-    axes.set(xlabel="Trading days before the month's last", xticks=np.arange(0, 21, 2))
+    axes.set(xlabel="Trading days before the month's last")
+    axes.locator_params(axis="x", integer=True, steps=[1, 2, 5, 10])
     style.percent_axis(axes)
     style.legend(axes)

@@ -73,7 +73,8 @@ def best_of(runs: Mapping[str, Run]) -> list[str]:
     lead, *tests = verdict(judged[best], picks[best])
     lead = lead.replace(f"certainty-equivalent return (CER), {costs(judged[best])}", "CER")
     others = {name: one.timing_p for name, one in picks.items() if name != best}
-    return [*answer, f'The highest CER is that of "{best}". {lead}', *tests, *_others(others)]
+    rest = _others(others, best_passed=picks[best].timing_p < LEVEL)
+    return [*answer, f'The highest CER is that of "{best}". {lead}', *tests, *rest]
 
 
 def picked_from(runs: Mapping[str, Run]) -> dict[str, Picked]:
@@ -172,12 +173,13 @@ def _accuracy(tracks: Tracks, picked: Picked | None) -> str:
     return f"{text}, {link} their departures from it anticipated returns ({tested})."
 
 
-def _others(timing_p: Mapping[str, float]) -> list[str]:
+def _others(timing_p: Mapping[str, float], *, best_passed: bool) -> list[str]:
     passed = [f'"{name}" ({p_text(p)})' for name, p in timing_p.items() if p < LEVEL]
     if passed:
         return [f"Allowing for the number tried, these pass the timing test: {', '.join(passed)}."]
     tested = not all(map(math.isnan, timing_p.values()))
-    return ["Allowing for the number tried, no other passes the timing test."] * tested
+    which = "no other" if best_passed else "none of them"
+    return [f"Allowing for the number tried, {which} passes the timing test."] * tested
 
 
 def _tested(p_value: float, picked: Picked | None) -> str:
@@ -206,4 +208,6 @@ def position(run: Run) -> str:
     text = f"For {upcoming.date} it {holds} {', '.join(held)}"
     if isinstance(upcoming.forecast, float) and not math.isnan(upcoming.forecast):
         text += f", on a forecast excess return of {upcoming.forecast:+.2%}"
-    return text + (f" ({upcoming.fallback})." if upcoming.fallback else ".")
+    if upcoming.fallback:
+        text += f". That rests on a fallback: {upcoming.fallback.rstrip('.')}"
+    return f"{text}."

@@ -80,7 +80,7 @@ def paper(
             values_of(control, data)
     shaded = stability.recessions_in(data, recessions)
     entries = Entries.of(data, *given, signs, plan)
-    rows, title = Rows(entries.studies, len(data.assets) > 1), f"Return prediction, {data.calendar}"
+    rows, title = Rows(entries.studies, len(data.assets) > 1), _title(entries, data)
     leaked = [f"{name}: {why}" for (_, name), why in entries.suspects.items()]
     closing = [*_left_out(entries, rows.by_asset), _settings(data, plan)]
     if not rows.studies:
@@ -114,6 +114,14 @@ def paper(
         found.append(f"Left out, for the reasons listed below: {', '.join(missing)}.")
     shown = [section for section in sections if section.parts]
     return Manuscript(title, [*leaked, *found], [*shown, *closing], answer.warnings(rows))
+
+
+def _title(entries: Entries, data: Dataset) -> str:
+    """With the periods that any study covers."""
+    spans = [
+        one.data.calendar.index if one.is_predictor else one.result.index for one in entries.studies
+    ] or [data.calendar.index]
+    return f"Return prediction, {min(one[0] for one in spans)} to {max(one[-1] for one in spans)}"
 
 
 def _spans(sub_periods: Sequence[tuple[Date, Date]], data: Dataset) -> slopes.Spans | None:

@@ -183,6 +183,11 @@ def test_refusals(predictors, settings, error, message):
         insample.regression(DATA, predictors, draws=0, **settings)
 
 
+def test_a_fit_writes_its_report(tmp_path):
+    page = insample.regression(DATA, "x1", draws=0).report(tmp_path / "fit.html")
+    assert "no one could have traded on it" in page.read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("predictors", "horizon", "slope", "wald"),
     [

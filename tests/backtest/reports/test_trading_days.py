@@ -1,8 +1,11 @@
 import pytest
 
 import backtest
+from backtest.document.drawing import svgs
+from backtest.engine import day_effects
 from backtest.reports import many, trading_days
-from strategies import EqualWeight, TrendFollowing
+from signals import HistoricalMean
+from strategies import EqualWeight, MertonTiming, TrendFollowing
 from tests.support.days import daily_prices, read_days
 
 TERMS = {"start": "2002-03", "end": "2004-06", "cost": 0.002}
@@ -55,10 +58,26 @@ def test_only_the_full_report_reruns_and_only_the_best_of_many(data, monkeypatch
     monkeypatch.setattr("backtest.engine.line_up.day_effects", lambda *given: reran.append(1))
     comparison = backtest.compare(LINE_UP, data, **TERMS)
     assert str(comparison) and many.brief_report(comparison).text() and not reran
-    comparison.to_report()
+    assert comparison.to_report().tables
     assert len(reran) == 1
     monkeypatch.undo()
     monkeypatch.setattr(trading_days, "_MOST_RERUN", 1)
     table = backtest.compare(LINE_UP, data, **TERMS).to_report().table(GROWTH)
     assert list(table.frame.index) == [comparison.summary()["cer"].idxmax()]
     assert "1 of the 2" in table.note
+
+
+def test_a_grid_is_rerun_on_other_days_only_for_the_table_that_shows_them(data, monkeypatch):
+    asked, closing = [], day_effects.closing_early
+    monkeypatch.setattr(day_effects, "closing_early", lambda *a: asked.append(a[1]) or closing(*a))
+    grid = backtest.signals_by_rules([HistoricalMean()], [MertonTiming()], data, **TERMS)
+    report = grid.to_report()
+    assert trading_days.TITLE in " ".join(report.text().split())
+    assert not asked
+    assert len(report.table(GROWTH).frame) == 1
+    assert sorted(asked) == list(range(21))
+
+
+def test_the_chart_of_closing_days_fits_a_phone(data):
+    chart = backtest.closing_days(TrendFollowing(), data, **TERMS).to_report().charts[0]
+    assert svgs(chart.draw, chart.grid, chart.height)[1] is not None

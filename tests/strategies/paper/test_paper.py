@@ -211,3 +211,8 @@ def test_yearly_data():
 def test_refusals(settings, error, message):
     with pytest.raises(error, match=message):
         paper(DATA, **QUICK | settings)
+
+
+def test_the_title_has_the_periods_studied():
+    made = Forecasts((0.005 + MARKET.predictors["x"] / 100)["1970":"1979"], dated="origin")
+    assert paper(DATA, forecasts=made, **QUICK).title == "Return prediction, 1970-02 to 1980-01"
