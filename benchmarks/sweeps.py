@@ -1,4 +1,4 @@
-"""Sweeps: many allocations of one forecast, and a heavy sweep on two workers."""
+"""Sweeps: many variants of a rule on one forecast, and a heavy sweep on two workers."""
 
 import time
 from functools import partial
@@ -10,13 +10,28 @@ import backtest
 from backtest import Timing
 from benchmarks.harness import Row, alone, assert_close, market, race
 from signals import Regression
-from strategies import MeanVariance
+from strategies import (
+    ChangeLimit,
+    ConstantMix,
+    FractionalKelly,
+    MeanVariance,
+    MertonShare,
+    MertonTiming,
+    NoTradeBand,
+    PowerUtility,
+    RebalanceEvery,
+    Tactical,
+    VolatilityManaged,
+    VolatilityTarget,
+)
 
 START = "1931-02"
 MOST_MEGABYTES = 300
 SLACK = 1.3
+VARIANTS = 2_000
 # vectorbt does not borrow, so the weights stay between 0 and 1.
-STRATEGY = Timing(Regression("x1"), MeanVariance(bounds=(0.0, 1.0)))
+UNLEVERED = {"bounds": (0.0, 1.0)}
+RULE = MeanVariance(**UNLEVERED)
 
 
 def aversions(count):
@@ -24,25 +39,48 @@ def aversions(count):
     return np.linspace(1, 4, count)
 
 
-def allocations(data, count):
-    grid = {"allocation.risk_aversion": aversions(count)}
-    return backtest.sweep(STRATEGY, data, grid, metrics=["sharpe"], start=START)["sharpe"]
+def swept(data, rule, setting, values, metrics="sharpe"):
+    strategy, grid = Timing(Regression("x1"), rule), {f"allocation.{setting}": values}
+    return backtest.sweep(strategy, data, grid, metrics=metrics, start=START)["sharpe"]
 
 
-def vectorbt_allocations(data, forecasts, count):
-    """It is handed the forecasts. Its cash earns nothing, so prices are in units of the bill."""
-    import vectorbt
+class Peer:
+    """It is handed the forecasts, and works out weights in numpy, as periods by variants."""
 
-    variance = (data.returns - data.risk_free).rolling(60).var(ddof=0).shift()[START:]
-    wanted = (forecasts / variance).to_numpy()[:, None] / aversions(count)
-    weights = np.vstack([wanted.clip(0, 1), np.full(count, np.nan)])
-    growth = ((1 + data.returns) / (1 + data.risk_free))[START:]
-    prices = pd.Series([1.0, *growth.cumprod()])
-    portfolio = vectorbt.Portfolio.from_orders(
-        prices, weights, size_type="targetpercent", min_size=0.0, freq="30D"
-    )
-    excess = portfolio.returns().to_numpy()[1:]
-    return excess.mean(axis=0) / excess.std(axis=0, ddof=1) * np.sqrt(12)
+    def __init__(self, data):
+        forecasts = backtest.run(Timing(Regression("x1"), RULE), data, start=START).forecasts
+        variance = (data.returns - data.risk_free).rolling(60).var(ddof=0).shift()[START:]
+        self.mean, self.variance = forecasts.to_numpy()[:, None], variance.to_numpy()[:, None]
+        self.growth = ((1 + data.returns) / (1 + data.risk_free))[START:].to_numpy()
+
+    def sharpe(self, rule, values):
+        """vectorbt's cash earns nothing, so prices are in units of the bill."""
+        import vectorbt
+
+        weights = np.vstack([rule(values), np.full(len(values), np.nan)])
+        prices = pd.Series([1.0, *self.growth.cumprod()])
+        portfolio = vectorbt.Portfolio.from_orders(
+            prices, weights, size_type="targetpercent", min_size=0.0, freq="30D"
+        )
+        excess = portfolio.returns().to_numpy()[1:]
+        return excess.mean(axis=0) / excess.std(axis=0, ddof=1) * np.sqrt(12)
+
+    def mean_variance(self, aversions):
+        return (self.mean / self.variance / aversions).clip(0, 1)
+
+    def kelly(self, fractions):
+        gross = 1.003 + self.mean
+        return (fractions * (np.log(gross / 1.003) / np.log1p(self.variance / gross**2))).clip(0, 1)
+
+    def volatility_target(self, volatilities):
+        return (volatilities / np.sqrt(12 * self.variance)).clip(0, 1)
+
+    def change_limit(self, limits):
+        weights = np.repeat(self.mean_variance(3), len(limits), axis=1)
+        for row, growth in enumerate(self.growth[:-1]):
+            held = weights[row] * growth / (1 + weights[row] * (growth - 1))
+            weights[row + 1] = weights[row + 1].clip(held - limits, held + limits)
+        return weights
 
 
 class NearestMonths(backtest.Signal):
@@ -81,27 +119,60 @@ def distinct_and_close(ours, peer):
     assert_close(ours, peer)
 
 
-def rows():
-    data = market()
-    forecasts = backtest.run(STRATEGY, data, start=START).forecasts
-    vectorbt_allocations(data, forecasts, 2)
-    row = race(
-        "10,000 distinct allocations, Sharpe ratio of each",
-        partial(allocations, data, 10_000),
-        "vectorbt",
-        partial(vectorbt_allocations, data, forecasts, 10_000),
-        target=100,
-        agree=distinct_and_close,
-    )
+def between(lowest, highest, count=VARIANTS):
+    return np.linspace(lowest, highest, count)
+
+
+def races(data):
+    peer, kelly = Peer(data), FractionalKelly(**UNLEVERED)
+    peer.sharpe(peer.mean_variance, aversions(2))
+
+    def against(workload, target, weights, rule, setting, values, **settings):
+        ours = partial(swept, data, rule, setting, values, **settings)
+        theirs = partial(peer.sharpe, weights, values)
+        return race(workload, ours, "vectorbt", theirs, target=target, agree=distinct_and_close)
+
+    plain = peer.mean_variance, RULE, "risk_aversion"
+    row = against("10,000 mean-variance rules, Sharpe ratio", 100, *plain, aversions(10_000))
     assert row.megabytes < MOST_MEGABYTES
     yield row
-    yield alone(
-        "100,000 distinct allocations",
-        partial(allocations, data, 100_000),
-        limit=10 * SLACK * row.ours,
-    )
-    grid = {"allocation.risk_aversion": aversions(1_000)}
-    yield alone(
-        "1,000 allocations, every score of each", partial(backtest.sweep, STRATEGY, data, grid)
-    )
+    many = partial(swept, data, RULE, "risk_aversion", aversions(100_000))
+    yield alone("100,000 of them", many, limit=10 * SLACK * row.ours)
+    every = "2,000 of them, every score (the peer has the Sharpe ratio alone)"
+    yield against(every, 15, *plain, aversions(VARIANTS), metrics=None)
+    for weights, rule, *grid in (
+        (peer.kelly, kelly, "fraction", between(0.25, 1)),
+        (
+            peer.volatility_target,
+            VolatilityTarget(max_leverage=1),
+            "volatility",
+            between(0.14, 0.17),
+        ),
+        (peer.change_limit, ChangeLimit(RULE), "limit", between(0.01, 0.2)),
+    ):
+        yield against(f"2,000 of {type(rule).__name__}, Sharpe ratio", 100, weights, rule, *grid)
+
+
+def other_rules(data):
+    """vectorbt takes about as long for any rule, so these are timed alone."""
+    for rule, setting, values in (
+        (MertonShare(), "risk_aversion", aversions(VARIANTS)),
+        (ConstantMix(), "mix", between(0, 1)),
+        (Tactical(0.6, ranges=0.3), "tracking_error", between(0.001, 0.05)),
+        (PowerUtility(), "max_leverage", between(0.5, 1.5)),
+        (VolatilityManaged(), "max_leverage", between(1, 3)),
+        (VolatilityManaged(RULE), "rule.risk_aversion", aversions(VARIANTS)),
+        (RebalanceEvery(RULE), "rule.risk_aversion", aversions(VARIANTS)),
+        (NoTradeBand(MertonTiming()), "width", between(0, 0.5)),
+        (PowerUtility(), "risk_aversion", aversions(200)),
+        (NoTradeBand(RULE), "cost", between(0.001, 0.01, 200)),
+    ):
+        workload = f"{len(values):,} of {type(rule).__name__} by {setting}, Sharpe ratio"
+        yield alone(workload, partial(swept, data, rule, setting, values))
+
+
+def rows():
+    data = market()
+    yield from races(data)
+    yield from other_rules(data)
     yield two_workers()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from backtest.arrays import Floats
-from backtest.ledger import Ledger
+from backtest.ledger import Ledger, Market
 from backtest.ledger.daily import Daily
 from backtest.ledger.delay import constant_earnings, excess_between_trades
 from backtest.scores.record import Predictions, Record
@@ -187,11 +187,9 @@ class Tracks:
 
     @property
     def daily_drawdown(self) -> Values:
-        market = self.record.market
-        daily = None if market.days is None else Daily.of(self.record.ledger, market)
-        if daily is None or math.isnan(self.own.net[0]):
+        if math.isnan(self.own.net[0]):
             return math.nan
-        return float(performance.drawdown(daily.wealth(self.rows)).min())
+        return deepest_fall_by_day(self.record.ledger, self.record.market, self.rows)
 
     @once
     def active(self) -> tuple[Values, Values]:
@@ -231,3 +229,8 @@ class Tracks:
         up, down, p_value = henriksson_merton(called, actual)
         # The exact test counts independent calls, which overlapping targets are not.
         return up, down, p_value if made.horizon == 1 else math.nan
+
+
+def deepest_fall_by_day(ledger: Ledger, market: Market, rows: Rows = EVERY_ROW) -> float:
+    daily = None if market.days is None else Daily.of(ledger, market)
+    return math.nan if daily is None else float(performance.drawdown(daily.wealth(rows)).min())

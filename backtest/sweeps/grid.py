@@ -12,10 +12,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from backtest.arrays import Floats, Ints
+from backtest.arrays import Ints
 from backtest.errors import SettingsError, require, unknown_name
+from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import describe
+from backtest.plugins.timing import Timing
 from backtest.scores.table import SCORES
 from backtest.sweeps.settings import Path, has_path, paths_in
 
@@ -32,7 +35,7 @@ class Level(IntEnum):
     SIGNAL = 1
     STRATEGY = 2
     RULE = 3
-    """A numeric setting of the rule itself, which a batch may cover."""
+    """A numeric setting of the rule, or of one inside it, which a batch may cover."""
     LEDGER = 4
 
 
@@ -45,6 +48,8 @@ class Axis:
     of_run: bool
     values: Sequence[Any]
     names: Sequence[Any] | None
+    role: Path
+    """The ``path`` as it would be in a plain ``Timing``."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -59,7 +64,7 @@ class Axis:
         return f"strategy.{self.key}" if self.key in (*SCORES, "error") else self.key
 
     @cached_property
-    def numbers(self) -> Floats | None:
+    def numbers(self) -> NDArray[Any] | None:
         """The values as an array, a row each, with NaN for None; None unless all are numbers."""
         if isinstance(self.values, list) and bool in set(map(type, self.values)):
             return None
@@ -72,15 +77,16 @@ class Axis:
             return None
         if array.dtype.kind not in "fiu" or np.isnan(array).any():
             return None
-        return np.where(missing, np.nan, array.astype(float))
+        return np.where(missing, np.nan, array) if np.any(missing) else array
 
     @cached_property
     def level(self) -> Level:
         if self.of_run:
             return Level.SPAN if self.path[0] in SPAN_SETTINGS else Level.LEDGER
-        if self.path[:1] in ((), ("signal",)):
+        if self.role[:1] in ((), ("signal",)):
             return Level.SIGNAL
-        is_rule = len(self.path) == 2 and self.path[0] == "allocation"
+        is_rule = self.role[0] == "allocation" and len(self.role) > 1
+        is_rule = is_rule and set(self.role[1:-1]) <= {"rule"}
         return Level.RULE if is_rule and self.numbers is not None else Level.STRATEGY
 
     def labels(self) -> pd.Series[Any]:
@@ -191,7 +197,17 @@ def _axis(key: str, values: Any, strategy: Any) -> Axis:
     if not (isinstance(values, np.ndarray) and values.dtype.kind in "fiu"):
         values = list(islice(values, MOST_VARIANTS + 1))
     require(len(values), f"{key} has no values.")
-    return Axis(key, path, of_run, values, names)
+    return Axis(key, path, of_run, values, names, path if of_run else _role(path, strategy))
+
+
+def _role(path: Path, strategy: Any) -> Path:
+    """A wrapper around a ``Timing`` holds that as its "rule", and acts on that one's rule."""
+    depth = next((i for i, name in enumerate(path) if name != "rule"), None)
+    if depth is None or not (is_plain(strategy, Timing) and hasattr(strategy, "rule")):
+        return path
+    if path[depth] in ("signal", "variance"):
+        return path[depth:]
+    return ("allocation", *path[:depth], *path[depth + (path[depth] == "allocation") :])
 
 
 def require_size(variants: int) -> None:

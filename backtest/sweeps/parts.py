@@ -21,9 +21,9 @@ def parts_of(scorer: Scorer, variants: Ints, n_jobs: int) -> list[Ints]:
     if len(variants) == 0:
         return []
     grid, count = scorer.variants.grid, workers.count(n_jobs)
-    batched = scorer.batches(int(variants[0]))
-    largest = _BATCHED_PART if batched else _LARGEST_PART
-    unit = grid.stretch(Level.STRATEGY if batched else Level.RULE)
+    level = scorer.batch_level(int(variants[0]))
+    largest = _BATCHED_PART if level else _LARGEST_PART
+    unit = grid.stretch(level or Level.RULE)
     by_signal = grid.stretch(Level.SIGNAL)
     if count > 1 and by_signal <= largest and len(variants) >= count * by_signal:
         unit = by_signal

@@ -6,7 +6,6 @@ import copy
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -71,39 +70,44 @@ class Scorer:
         line_up = self.line_up(0)
         line_up.market(line_up.span.first, replace(self.variants.settings, **swept))
 
-    def batches(self, variant: int) -> bool:
-        """Whether the variants around this one take the batched route."""
-        return (
-            self.variants.grid.stretch(Level.STRATEGY) >= _FEWEST_IN_BATCH
-            and all(isinstance(metric, Score) for metric in self.metrics.values())
-            and self.variants.batch_base(variant) is not None
-        )
+    def batch_level(self, variant: int) -> Level | None:
+        """The level on which the variants of a batch around this one agree, if there is one."""
+        variants, grid = self.variants, self.variants.grid
+        if len(variants.data.assets) > 1 or not self._all_scores:
+            return None
+        enough = grid.at(Level.RULE) and grid.stretch(Level.STRATEGY) >= _FEWEST_IN_BATCH
+        if enough and variants.batch_base(variant) is not None:
+            return Level.STRATEGY
+        return Level.RULE if grid.stretch(Level.RULE) >= _FEWEST_IN_BATCH else None
+
+    @property
+    def _all_scores(self) -> bool:
+        return all(isinstance(metric, Score) for metric in self.metrics.values())
 
     def score(self, variants: Ints) -> Scored:
         """``variants`` are in rising order. One that fails gets NaN and a message."""
         scored = Scored(variants, np.full((len(variants), len(self.metrics)), np.nan))
         kept = np.isin(variants, self.kept)
-        blocks = variants // self.variants.grid.stretch(Level.STRATEGY)
-        edges = [0, *(np.flatnonzero(np.diff(blocks)) + 1).tolist(), len(variants)]
-        for begin, stop in pairwise(edges):
-            done = np.zeros(stop - begin, bool)
-            if batch := self._batch(int(variants[begin]), int(variants[stop - 1])):
+        begin = 0
+        while begin < len(variants):
+            first = int(variants[begin])
+            level = self.batch_level(first)
+            size = self.variants.grid.stretch(level or Level.STRATEGY)
+            rows = slice(begin, int(variants.searchsorted(first - first % size + size)))
+            done = np.zeros(rows.stop - begin, bool)
+            if level and (batch := self._batch(first, int(variants[rows.stop - 1]), level)):
                 # Whatever stops a batch stops its variants one by one below, with a message.
                 with suppress(BacktestError):
-                    rows = slice(begin, stop)
                     done, bets = batch.score(variants[rows], scored.scores[rows], kept[rows])
                     scored.bets.update(bets)
             for row in (begin + np.flatnonzero(~done)).tolist():
                 self._score_one(scored, row, keep=bool(kept[row]))
+            begin = rows.stop
         return scored
 
     def result(self, variant: int) -> Result:
         line_up = self.line_up(variant)
-        group = variant // self.variants.grid.stretch(Level.RULE)
-        if self._decided is None or self._decided[0] != group:
-            strategy = self.variants.strategy(variant)
-            self._decided = group, strategy, line_up.join(strategy, line_up.span)
-        _, strategy, decisions = self._decided
+        strategy, decisions = self._decisions(variant, line_up)
         settings = self.settings(variant)
         if self.variants.grid.at(Level.LEDGER) and wants_cost(strategy):
             # Its decisions follow the cost, so variants cannot share them.
@@ -135,7 +139,7 @@ class Scorer:
             tuple(
                 grid.position(axis, variant)
                 for axis in grid.at(Level.SIGNAL, Level.STRATEGY)
-                if axis.path[:1] != ("allocation",)
+                if axis.role[:1] != ("allocation",)
             )
         )
         worn = len(self._inputs) > max(_INPUTS_PER_ENGINE // len(self.variants.data.assets), 4)
@@ -145,6 +149,13 @@ class Scorer:
             self._line_up = span, line_up
             self._inputs.clear()
         return self._line_up[1]
+
+    def _decisions(self, variant: int, line_up: LineUp) -> tuple[Strategy, Decisions]:
+        group = variant // self.variants.grid.stretch(Level.RULE)
+        if self._decided is None or self._decided[0] != group:
+            strategy = self.variants.strategy(variant)
+            self._decided = group, strategy, line_up.join(strategy, line_up.span)
+        return self._decided[1:]
 
     def _score_one(self, scored: Scored, row: int, *, keep: bool) -> None:
         variant = int(scored.variants[row])
@@ -159,17 +170,21 @@ class Scorer:
         if keep and not np.isnan((test := Tracks(result.record).timing).guarded_t):
             scored.bets[variant] = test.earned
 
-    def _batch(self, first: int, last: int) -> Batch | None:
-        if not self.batches(first):
-            return None
-        strategy, line_up = self.variants.batch_base(first), self.line_up(first)
-        assert strategy is not None
+    def _batch(self, first: int, last: int, level: Level) -> Batch | None:
+        line_up, grid = self.line_up(first), self.variants.grid
         scores = [metric for metric in self.metrics.values() if isinstance(metric, Score)]
+        if level is Level.RULE:
+            # A variant that fails here fails again by itself, where its message is kept.
+            with suppress(Exception):
+                own, decisions = self._decisions(first, line_up)
+                if not wants_cost(own):
+                    return Batch(grid, own, line_up, decisions, self.settings(first), scores, False)
+            return None
+        strategy = self.variants.batch_base(first)
+        assert strategy is not None
         try:
             decisions = line_up.join(strategy, line_up.span)
-            batch = Batch(
-                self.variants.grid, strategy, line_up, decisions, self.settings(first), scores
-            )
+            batch = Batch(grid, strategy, line_up, decisions, self.settings(first), scores, True)
             # A user's batch sees every forecast at once, so it must match runs that were checked.
             checked = [] if is_built_in(strategy.allocation) else [first, (first + last) // 2, last]
             differing = [

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from backtest.data.dataset import Dataset
 from backtest.engine.endings import Ending, first_ending
 from backtest.engine.line_up import LineUp
@@ -15,7 +17,7 @@ from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Strategy, require_plugin
 from backtest.plugins.timing import Timing
 from backtest.progress import track
-from backtest.sweeps.batch import takes_batch
+from backtest.sweeps.fills import rule_batch
 from backtest.sweeps.grid import RUN_SETTINGS, Grid, Level
 from backtest.sweeps.settings import Factory, changed
 
@@ -39,6 +41,7 @@ class Variants:
         self.grid = Grid(grid, strategy)
         self.settings = settings
         self._latest: tuple[int, Any] = (-1, None)
+        self._batched: tuple[int, Any] = (-1, None)
 
     def strategy(self, variant: int, *, with_rule: bool = True) -> Strategy:
         """Without the keys at the rule's level, it is the strategy that a batch starts from."""
@@ -61,12 +64,17 @@ class Variants:
 
     def batch_base(self, variant: int) -> Timing | None:
         """The strategy shared by the variants around this one, if its rule can vary in a batch."""
-        with suppress(Exception):
-            base = self.strategy(variant, with_rule=False)
-            if takes_batch(base, self.grid, self.data):
-                assert isinstance(base, Timing)
-                return base
-        return None
+        group = variant // self.grid.stretch(Level.STRATEGY)
+        if self._batched[0] != group:
+            self._batched = group, None
+            with suppress(Exception):
+                base = self.strategy(variant, with_rule=False)
+                # The first and the last, since a setting of None may rule a batch out.
+                ends = np.array([0, self.grid.stretch(Level.STRATEGY) - 1])
+                if len(self.data.assets) == 1 and rule_batch(base, self.grid, ends) is not None:
+                    self._batched = group, base
+        found: Timing | None = self._batched[1]
+        return found
 
     def first_rows(self) -> list[int]:
         """The first row common to all, for each combination of the keys that set the span."""

@@ -17,6 +17,7 @@ from backtest.extending import (
     frozen_weights,
     thawed_weights,
 )
+from strategies.rules.batches import Batch, Fill, Swept, settings
 
 
 @frozen
@@ -46,3 +47,14 @@ class ConstantMix(PathAllocation):
             return np.full(len(forecasts), checked_weights(share, ("portfolio",)))
         path = ConstantWeights(self.mix).weight_path(history, forecasts.first)
         return path[: len(forecasts)].reshape(forecasts.mean.shape)
+
+    def batch(self, swept: Swept, count: int) -> Batch | None:
+        """Many variants of this rule at once, for a sweep on one asset."""
+        if (found := settings(self, swept, count, mix=())) is None:
+            return None
+        mix = np.where(np.isnan(found[0]), 1.0, found[0])[:, None]
+
+        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+            return lambda variants, weights: np.copyto(weights, mix[variants])
+
+        return Batch.unlimited(np.isfinite(mix[:, 0]), prepare)

@@ -18,6 +18,7 @@ from backtest.extending import (
     require_positive,
 )
 from strategies.bounds import DEFAULT_BOUNDS, Bounds
+from strategies.rules.batches import Batch, Swept
 from strategies.rules.mean_variance import MeanVariance
 from strategies.rules.wrapper import just_earned
 
@@ -57,6 +58,13 @@ class LognormalRule(PathAllocation):
 
     def weight_path(self, forecasts: ForecastPath, history: History) -> Floats:
         return quadratic_rule(self).weight_path(in_log_terms(forecasts, history), history)
+
+    def batch(self, swept: Swept, count: int) -> Batch | None:
+        """Many variants of this rule at once, for a sweep on one asset."""
+        plain = quadratic_rule(self).batch(swept, count)
+        return plain and plain._replace(
+            prepare=lambda forecasts, past: plain.prepare(in_log_terms(forecasts, past), past)
+        )
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
         return quadratic_rule(self).mandate(assets, history)
@@ -114,3 +122,11 @@ class FractionalKelly(LognormalRule):
     @property
     def risk_aversion(self) -> float:
         return 1 / self.fraction
+
+    def batch(self, swept: Swept, count: int) -> Batch | None:
+        """Many variants of this rule at once, for a sweep on one asset."""
+        others = dict(swept)
+        if "fraction" in others:
+            with np.errstate(divide="ignore"):
+                others["risk_aversion"] = 1 / others.pop("fraction")
+        return super().batch(others, count)

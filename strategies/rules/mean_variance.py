@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from typing import NamedTuple
 
 import numpy as np
 
 from backtest import History, SettingsError
 from backtest.extending import (
-    Flags,
     Floats,
     ForecastPath,
-    Ints,
     Mandate,
     PathAllocation,
-    RuleBatch,
     frozen,
     lean_kernel,
     require,
@@ -33,8 +28,7 @@ from strategies.bounds import (
     lone_pair,
 )
 from strategies.quadratic import Limits, solve_path
-
-_SHAPES = {"risk_aversion": (), "bounds": (2,), "max_leverage": ()}
+from strategies.rules.batches import Batch, Fill, Range, Swept, clipped, is_positive, settings
 
 
 @frozen
@@ -77,26 +71,33 @@ class MeanVariance(PathAllocation):
             return solve_path(mean / self.risk_aversion, variance, limits, history.assets)
         if is_by_asset(self.bounds):
             bounds_of(self.bounds, assets_seen(forecasts, history))
-        weights = np.empty(mean.shape)
-        _one_asset_path(
-            mean, variance, float(self.risk_aversion), *self.one_asset_limits(), weights
-        )
-        return weights
+        weights, (lowest, highest) = np.empty((1, len(mean))), self.one_asset_limits()
+        terms = np.array([[self.risk_aversion], [lowest], [highest]], float)
+        fill_clipped(per_variance(mean, variance), terms, weights)
+        return weights[0]
 
-    def batch(self, swept: Mapping[str, Floats], count: int) -> RuleBatch | None:
+    def batch(self, swept: Swept, count: int) -> Batch | None:
         """Many variants of this rule at once, for a sweep on one asset."""
-        plain = all(values.shape[1:] == _SHAPES.get(name) for name, values in swept.items())
-        if not plain or is_by_asset(self.bounds):
+        found = settings(self, swept, count, risk_aversion=(), bounds=(2,), max_leverage=())
+        if found is None:
             return None
-        aversion, bounds, cap = (
-            swept[name] if name in swept else np.full((count, *shape), getattr(self, name), float)
-            for name, shape in _SHAPES.items()
-        )
+        aversion, bounds, cap = found
         cap = np.where(np.isnan(cap), np.inf, cap)
         lowest, highest = np.maximum(bounds[:, 0], -cap), np.minimum(bounds[:, 1], cap)
-        valid = (aversion > 0) & (aversion < np.inf) & (cap > 0)
+        valid = is_positive(aversion) & (cap > 0)
         valid &= (lowest <= highest) & (lowest < np.inf) & (highest > -np.inf)
-        return _Batch(aversion, lowest, highest, valid)
+        terms, capped = np.array([aversion, lowest, highest]), Range.free(count)._replace(gross=cap)
+
+        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+            assert forecasts.variance is not None
+            ratios = per_variance(forecasts.mean, forecasts.variance)
+            return lambda variants, weights: fill_clipped(ratios, terms.take(variants, 1), weights)
+
+        # With no cap stated, the bounds alone decide: a band may borrow up to them.
+        gross = np.where(np.abs(bounds).max(axis=1) < np.inf, np.minimum(cap, 1e300), cap)
+        limits = capped._replace(lowest=lowest, highest=highest, gross=gross)
+        unstated = self.bounds is DEFAULT_BOUNDS and "bounds" not in swept
+        return Batch(valid, prepare, limits, capped if unstated else limits, aversion)
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
         limits = self._limits(assets)
@@ -126,55 +127,15 @@ def _require_room(least: float, cap: float) -> None:
         )
 
 
-@lean_kernel
-def one_asset_weight(
-    mean: float, variance: float, risk_aversion: float, lowest: float, highest: float
-) -> float:
-    """``mean / (risk_aversion * variance)`` within the limits; NaN if either input is."""
-    # The floor sends a riskless asset to a bound, or to zero if it has no premium either.
-    free = mean / (risk_aversion * (1e-200 if variance < 1e-200 else variance))
-    return lowest if free < lowest else highest if free > highest else free
+def per_variance(mean: Floats, variance: Floats) -> Floats:
+    """The floor sends a riskless asset to a bound, or to zero if it has no premium either."""
+    return np.asarray(mean / np.maximum(variance, 1e-200))
 
 
 @lean_kernel
-def _one_asset_path(
-    mean: Floats,
-    variance: Floats,
-    risk_aversion: float,
-    lowest: float,
-    highest: float,
-    weights: Floats,
-) -> None:
-    for row in range(len(mean)):
-        weights[row] = one_asset_weight(mean[row], variance[row], risk_aversion, lowest, highest)
-
-
-class _Batch(NamedTuple):
-    """Many one-asset rules, with an entry of each array for each variant."""
-
-    risk_aversion: Floats
-    lowest: Floats
-    highest: Floats
-    valid: Flags
-
-    def fill(self, variants: Ints, forecasts: ForecastPath, weights: Floats) -> None:
-        assert forecasts.variance is not None
-        _fill(
-            np.ascontiguousarray(forecasts.mean), np.ascontiguousarray(forecasts.variance),
-            self.risk_aversion[variants], self.lowest[variants], self.highest[variants], weights,
-        )  # fmt: skip
-
-
-@lean_kernel
-def _fill(
-    mean: Floats,
-    variance: Floats,
-    risk_aversion: Floats,
-    lowest: Floats,
-    highest: Floats,
-    weights: Floats,
-) -> None:
+def fill_clipped(ratios: Floats, terms: Floats, weights: Floats) -> None:
+    """A row of weights for each column of ``terms``: risk aversion, lowest and highest weight."""
     for i in range(len(weights)):
-        aversion, low, high = risk_aversion[i], lowest[i], highest[i]
-        for row in range(len(mean)):
-            weights[i, row] = one_asset_weight(mean[row], variance[row], aversion, low, high)
+        tolerance, lowest, highest = 1 / terms[0, i], terms[1, i], terms[2, i]
+        for row in range(len(ratios)):
+            weights[i, row] = clipped(ratios[row] * tolerance, lowest, highest)

@@ -1,7 +1,10 @@
 """All in or all out."""
 
+import numpy as np
+
 from backtest import History
 from backtest.extending import Floats, ForecastPath, PathAllocation, frozen
+from strategies.rules.batches import Batch, Swept, repeated
 
 
 @frozen
@@ -27,3 +30,7 @@ class MertonTiming(PathAllocation):
             return (mean > 0) + 0.0 * mean
         shares: Floats = (mean > 0) / (mean == mean).sum(axis=1, keepdims=True).clip(1)
         return shares
+
+    def batch(self, swept: Swept, count: int) -> Batch:
+        """It has no settings, but a wrapper around it may."""
+        return Batch.unlimited(np.ones(count, bool), repeated(self))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Literal
 
 import numpy as np
@@ -20,8 +20,9 @@ from backtest.extending import (
     require_choice,
 )
 from strategies.bounds import DEFAULT_BOUNDS, Bounds
+from strategies.rules.batches import Batch, Fill, Swept
 from strategies.rules.lognormal import LEAST_GROWTH, LognormalRule, in_log_terms, quadratic_rule
-from strategies.rules.mean_variance import MeanVariance
+from strategies.rules.mean_variance import MeanVariance, fill_clipped
 
 # Eleven Gauss-Hermite nodes reach 5.2 standard deviations.
 _NODES = 11
@@ -79,6 +80,20 @@ class PowerUtility(LognormalRule):
             limits = quadratic.one_asset_limits()
             _best_weights(outcomes, chances, float(self.risk_aversion), *limits, weights[part])
         return weights
+
+    def batch(self, swept: Swept, count: int) -> Batch | None:
+        """Variants share one solution, unless they differ in risk aversion."""
+        plain = quadratic_rule(self).batch(swept, count)
+        if plain is None or "risk_aversion" in swept:
+            return None
+        terms = np.array([np.ones(count), plain.limits.lowest, plain.limits.highest])
+        unbounded = replace(self, bounds=(-math.inf, math.inf), max_leverage=None)
+
+        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+            best = unbounded.weight_path(forecasts, history)
+            return lambda variants, weights: fill_clipped(best, terms.take(variants, 1), weights)
+
+        return plain._replace(prepare=prepare)
 
     def _shocks(
         self, history: History, row: int, assets: list[int], portfolio: Floats | None = None

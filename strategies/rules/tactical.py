@@ -21,12 +21,24 @@ from backtest.extending import (
     frozen_weights,
     is_number,
     kernel,
+    lean_kernel,
     require,
     require_positive,
     thawed_weights,
 )
 from strategies.bounds import assets_seen, by_name, checked_pair, is_by_asset
 from strategies.quadratic import NOT_READY, SOLVED, Limits, require_solved, solve
+from strategies.rules.batches import (
+    Batch,
+    Fill,
+    Range,
+    Swept,
+    clipped,
+    is_positive,
+    reach_of,
+    settings,
+)
+from strategies.rules.mean_variance import per_variance
 
 _SLACK = 1e-12
 _HIGHEST_TRACKING_ERROR = 0.5
@@ -99,6 +111,41 @@ class Tactical(PathAllocation):
             floor=invested + tilts.floor, cap=invested + tilts.cap, budget=self._budget(history),
         )  # fmt: skip
 
+    def batch(self, swept: Swept, count: int) -> Batch | None:
+        """On one asset every limit is an interval, so the programme has a closed form."""
+        as_pair = np.ndim(swept["ranges"][0]) if "ranges" in swept else not is_number(self.ranges)
+        found = settings(
+            self, swept, count, policy=(), ranges=(2,) * as_pair, tracking_error=(), cash=(2,),
+            risk_aversion=(),
+        )  # fmt: skip
+        if found is None:
+            return None
+        policy, ranges, budget, cash, aversion = found
+        if as_pair:
+            lowest, highest = ranges.T
+        else:
+            lowest = np.where(policy < 0, policy - ranges, np.maximum(policy - ranges, 0.0))
+            highest = np.where(ranges <= 2, policy + ranges, np.nan)
+        usual = np.isnan(cash).all(axis=1)
+        lowest = np.maximum(lowest, np.where(usual, -np.inf, 1 - cash[:, 1]))
+        highest = np.minimum(highest, np.where(usual, np.maximum(policy, 1.0), 1 - cash[:, 0]))
+        valid = (
+            is_positive(aversion) & (abs(policy) < 10) & (lowest <= policy) & (policy <= highest)
+        )
+        valid &= ~((budget <= 0) | (budget > _HIGHEST_TRACKING_ERROR))
+        budget = np.where(np.isnan(budget), np.inf, budget)
+        limits = Range(lowest, highest, np.full(count, np.inf), policy, budget)
+
+        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+            assert forecasts.variance is not None
+            ratios = per_variance(forecasts.mean, forecasts.variance)
+            reach = reach_of(forecasts, history)
+            return lambda variants, weights: _tilt_one_asset(
+                ratios, reach, aversion[variants], limits.of(variants), weights
+            )
+
+        return Batch(valid, prepare, limits, limits, aversion)
+
     def _budget(self, history: History) -> float:
         return float(self.tracking_error or math.inf) / math.sqrt(history.periods_per_year)
 
@@ -136,6 +183,18 @@ def _require_inside(name: str, weight: float, lowest: float, highest: float) -> 
         lowest - _SLACK <= weight <= highest + _SLACK,
         f"The policy holds {weight:g} of {name}, outside its range of {lowest:g} to {highest:g}.",
     )
+
+
+@lean_kernel
+def _tilt_one_asset(
+    ratios: Floats, reach: Floats, aversion: Floats, limits: Range, weights: Floats
+) -> None:
+    for i in range(len(weights)):
+        tolerance, policy, budget = 1 / aversion[i], limits.policy[i], limits.budget[i]
+        lowest, highest = limits.lowest[i], limits.highest[i]
+        for row in range(len(ratios)):
+            weight, most = clipped(ratios[row] * tolerance, lowest, highest), budget * reach[row]
+            weights[i, row] = clipped(weight, policy - most, policy + most)
 
 
 @kernel

@@ -31,7 +31,9 @@ from backtest.extending import (
     thawed_weights,
 )
 from strategies.rules.bands import Trials, banded, best_widths
+from strategies.rules.batches import Batch, Swept, is_positive, is_whole, settings
 from strategies.rules.inner import wanted_by
+from strategies.rules.restraints import Restraints, restrained
 from strategies.rules.wrapped import repeats_a_strategy
 from strategies.rules.wrapper import Wrapper, covariances, memory_of
 from strategies.schedule import is_due
@@ -159,6 +161,13 @@ class NoTradeBand(TradingLimit):
         width = self._worthwhile(wanted, forecasts, history) if self.width is None else self.width
         return Restraint(width, width if self.trade_to == "edge" else 0.0)
 
+    def batch_around(self, inner: Batch, swept: Swept) -> Batch | None:
+        found = settings(self, swept, len(inner.valid), width=())
+        if found is None or self.cost is not None or np.isnan(width := found[0]).all():
+            return None
+        inner = inner._replace(valid=inner.valid & (is_positive(width) | (width == 0)))
+        return restrained(inner, Restraints(width, width if self.trade_to == "edge" else 0.0))
+
     def _worthwhile(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Floats:
         trials = memory_of(self, forecasts, history, lambda: Trials.blank(wanted.shape[1]))
         cost = _USUAL_COST if self.cost is None else thawed_weights(self.cost)
@@ -193,6 +202,12 @@ class ChangeLimit(TradingLimit):
     def restraint(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Restraint:
         return Restraint(budget=self.limit)
 
+    def batch_around(self, inner: Batch, swept: Swept) -> Batch | None:
+        if (found := settings(self, swept, len(inner.valid), limit=())) is None:
+            return None
+        inner = inner._replace(valid=inner.valid & is_positive(found[0]))
+        return restrained(inner, Restraints(budget=found[0]))
+
 
 @frozen
 class RebalanceEvery(TradingLimit):
@@ -220,6 +235,14 @@ class RebalanceEvery(TradingLimit):
         rows = np.arange(forecasts.first, forecasts.stop)
         due = is_due(history.layout.calendar, rows, self.months, self.ending)
         return Restraint(budget=np.where(due, math.inf, 0.0))
+
+    def batch_around(self, inner: Batch, swept: Swept) -> Batch | None:
+        found = settings(self, swept, len(inner.valid), months=(), ending=())
+        if found is None or not (is_whole(swept, "months") and is_whole(swept, "ending")):
+            return None
+        months, ending = found
+        inner = inner._replace(valid=inner.valid & (months >= 1) & (ending >= 1) & (ending <= 12))
+        return restrained(inner, Restraints(months=np.maximum(months, 1), ending=ending))
 
 
 @lean_kernel

@@ -11,6 +11,7 @@ from backtest import Allocation, History, SettingsError
 from backtest.extending import (
     Floats,
     ForecastPath,
+    Ints,
     Mandate,
     frozen,
     keep_rows_within,
@@ -18,8 +19,10 @@ from backtest.extending import (
     require_positive,
 )
 from strategies.bounds import DEFAULT_BOUNDS, assets_seen
+from strategies.rules.batches import Batch, Fill, Swept, is_positive, is_whole, reach_of, settings
 from strategies.rules.constant import ConstantMix
 from strategies.rules.inner import stated_limits, wanted_by
+from strategies.rules.scaling import manage, scale_managed, scale_to_target
 from strategies.rules.trading import TradingLimit
 from strategies.rules.wrapper import (
     Wrapper,
@@ -79,6 +82,11 @@ class RiskScaling(Wrapper):
         )
         return weights.reshape(forecasts.mean.shape)
 
+    def _capped(self, inner: Batch, cap: Floats) -> Batch:
+        """``mandate``, for a batch."""
+        limits = inner.stated._replace(gross=np.minimum(inner.stated.gross, cap))
+        return inner._replace(valid=inner.valid & is_positive(cap), limits=limits, stated=limits)
+
 
 @frozen
 class VolatilityTarget(RiskScaling):
@@ -106,13 +114,31 @@ class VolatilityTarget(RiskScaling):
     ) -> Floats:
         return np.asarray(self.volatility / np.sqrt(history.periods_per_year * variance))
 
+    def batch_around(self, inner: Batch, swept: Swept) -> Batch | None:
+        found = settings(self, swept, len(inner.valid), volatility=(), max_leverage=())
+        if found is None:
+            return None
+        volatility, batch = found[0], self._capped(inner, found[1])
+
+        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+            wanted, reach = inner.prepare(forecasts, history), reach_of(forecasts, history)
+
+            def fill(variants: Ints, weights: Floats) -> None:
+                wanted(variants, weights)
+                scale_to_target(weights, reach, volatility[variants], batch.limits.of(variants))
+
+            return fill
+
+        valid = batch.valid & (volatility > 0) & (volatility <= 1)
+        return batch._replace(valid=valid, prepare=prepare)
+
 
 class _Record:
-    """The last row of a run so far, and its running sums."""
+    """The last row of a run so far, and its running ``sums``."""
 
     def __init__(self) -> None:
         self._last: dict[int, Floats] = {}
-        self._sums = np.zeros(())
+        self.sums = np.zeros(5)
 
     def shifted(self, values: Floats, first: int) -> Floats:
         """For each row from ``first``, the values of the row before; NaN if there are none."""
@@ -120,11 +146,6 @@ class _Record:
         earlier[0], earlier[1:] = self._last.get(first - 1, np.nan), values[:-1]
         self._last = {first + len(values) - 1: values[-1]}
         return earlier
-
-    def running(self, terms: Floats) -> Floats:
-        totals = self._sums + np.cumsum(terms, axis=0)
-        self._sums = totals[-1]
-        return totals
 
 
 @frozen
@@ -160,12 +181,28 @@ class VolatilityManaged(RiskScaling):
         before = memory.shifted(np.column_stack([usable, holding]), forecasts.first)
         earned = just_earned(history.excess, forecasts)
         plain = np.where(before[:, 1:] == 0, 0.0, before[:, 1:] * earned).sum(axis=1)
-        managed = plain * before[:, 0]
-        terms = np.column_stack([np.isfinite(managed), plain, plain**2, managed, managed**2])
-        count, *sums = memory.running(np.where(np.isfinite(managed)[:, None], terms, 0.0)).T
-        plain_scatter, managed_scatter = (
-            squares - total**2 / np.maximum(count, 1) for total, squares in (sums[:2], sums[2:])
-        )
-        ready = (count >= self.min_periods) & (plain_scatter > 0) & (managed_scatter > 0)
-        ratio = np.divide(plain_scatter, managed_scatter, out=np.ones(len(count)), where=ready)
-        return np.where(ready, np.sqrt(ratio) * precision, 1.0)
+        ratios = np.empty(len(plain))
+        manage(plain, before[:, 0].copy(), memory.sums, float(self.min_periods), ratios)
+        return np.where(np.isnan(ratios), 1.0, np.sqrt(ratios) * precision)
+
+    def batch_around(self, inner: Batch, swept: Swept) -> Batch | None:
+        found = settings(self, swept, len(inner.valid), min_periods=(), max_leverage=())
+        if found is None or not is_whole(swept, "min_periods"):
+            return None
+        least, batch = found[0], self._capped(inner, found[1])
+
+        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+            wanted, reach = inner.prepare(forecasts, history), reach_of(forecasts, history)
+            variance = np.maximum(covariances(forecasts).ravel(), _LEAST_VARIANCE)
+            usable = np.where(variance > _LEAST_VARIANCE, 1 / variance, 0.0)
+            earned = just_earned(history.excess, forecasts).ravel()
+            rows = np.array([reach, 1 / variance, np.append(np.nan, usable[:-1]), earned])
+
+            def fill(variants: Ints, weights: Floats) -> None:
+                wanted(variants, weights)
+                room = np.zeros((3, max(len(earned), 5)))
+                scale_managed(weights, rows, least[variants], batch.limits.of(variants), room)
+
+            return fill
+
+        return batch._replace(valid=batch.valid & (least >= 2), prepare=prepare, remembers=True)

@@ -18,6 +18,7 @@ from backtest.extending import (
     require,
     require_plugin,
 )
+from strategies.rules.batches import Batch, Swept
 from strategies.rules.inner import limits_of
 from strategies.rules.wrapped import is_strategy, wrapped
 
@@ -55,6 +56,16 @@ class Wrapper(PathAllocation):
 
     def mandate(self, assets: tuple[str, ...], history: History) -> Mandate:
         return limits_of(self.rule, assets, history)
+
+    def batch(self, swept: Swept, count: int) -> Batch | None:
+        """Many variants of this rule, and of the one inside it, for a sweep on one asset."""
+        inside = {key[5:]: values for key, values in swept.items() if key.startswith("rule.")}
+        own = {key: values for key, values in swept.items() if not key.startswith("rule.")}
+        inner = getattr(self.rule, "batch", lambda *_: None)(inside, count)
+        return self.batch_around(inner, own) if isinstance(inner, Batch) else None
+
+    def batch_around(self, inner: Batch, swept: Swept) -> Batch | None:
+        return None
 
 
 def covariances(forecasts: ForecastPath) -> Floats:

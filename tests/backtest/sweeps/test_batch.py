@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backtest import SettingsError, Timing, run, sweep
+from backtest.scores import blocks
 from backtest.scores.table import SCORES
-from backtest.sweeps import batch
 from backtest.sweeps.scorer import Scorer
 from signals import Regression
 from strategies import MeanVariance
@@ -37,7 +37,7 @@ def singles(monkeypatch):
     ],
 )
 def test_batched_rows_are_the_single_runs(signal, variance, settings, singles, monkeypatch):
-    monkeypatch.setattr(batch, "_BLOCK_CELLS", 700)
+    monkeypatch.setattr(blocks, "_BLOCK_CELLS", 700)
     grid = {
         "cost": [0.0, 0.01],
         "allocation.bounds": [(-1, 2), (0, 0), (1, 1)],
@@ -111,7 +111,7 @@ def test_the_batch_accepts_what_the_constructor_does(settings):
             assert not found.valid[i]
         else:
             assert found.valid[i]
-            assert (found.lowest[i], found.highest[i]) == rule.one_asset_limits()
+            assert (found.limits.lowest[i], found.limits.highest[i]) == rule.one_asset_limits()
 
 
 def test_a_subclass_that_overrides_the_rule_is_not_batched():

@@ -1,0 +1,139 @@
+"""Settling a block of runs on one asset, to be scored at once. Arrays have a row for each run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from backtest.arrays import Floats, lean_kernel
+from backtest.ledger import Ledger, Market, settle
+from backtest.scores.record import Record
+from backtest.scores.tracks import Track, Tracks, deepest_fall_by_day
+from backtest.statistics.rows import Values
+
+Fill = Callable[[Floats], object]
+"""Writes a block's weights into the array that it is given."""
+# A block's arrays should stay in the processor's cache.
+_BLOCK_CELLS = 131_072
+
+
+def block_size(periods: int) -> int:
+    """How many runs to score at once."""
+    # Once glibc has seen this much freed, it keeps twice that at hand. Otherwise it would give
+    # each block's memory back to the system, and to get it again takes longer than to score.
+    np.empty(10 * _BLOCK_CELLS)
+    return max(_BLOCK_CELLS // periods, 1)
+
+
+class Terms(NamedTuple):
+    cost: Floats
+    borrowing_spread: Floats
+    short_cost: Floats
+    fee: Floats
+    risk_aversion: Floats
+
+    def market(self, market: Market, run: int) -> Market:
+        cost, spread, short_cost, fee, _ = (float(values[run]) for values in self)
+        return replace(
+            market, cost=np.array([cost]), borrowing_spread=spread, short_cost=short_cost, fee=fee
+        )
+
+
+class Block(Tracks):
+    """Runs like that in ``record``, with other weights, on other ``terms`` or other ``returns``."""
+
+    def __init__(
+        self, record: Record, terms: Terms, own: Fill, rival: Fill, returns: Floats | None = None
+    ) -> None:
+        super().__init__(record)
+        self.risk_aversion = terms.risk_aversion
+        self.terms, self.fill_own, self.fill_rival = terms, own, rival
+        self._returns = record.market.returns.reshape(1, -1) if returns is None else returns
+
+    @cached_property
+    def excess(self) -> Floats:
+        return (self._returns - self.risk_free)[..., None]
+
+    @cached_property
+    def own(self) -> Track:
+        return self._settled(self.fill_own, self.terms)
+
+    @cached_property
+    def rival(self) -> Track:
+        return self._settled(self.fill_rival, self.terms)
+
+    @cached_property
+    def benchmark(self) -> Track:
+        """Where all the runs have the same, it has one row."""
+        one, count = self.record.benchmark, len(self.terms.fee)
+        if one.has_weights:
+            terms = self.terms._replace(fee=np.zeros(count))
+            if len(self._returns) > 1 or np.ptp(terms[:3], axis=1).any():
+                return self._settled(lambda weights: np.copyto(weights, one.weights.T), terms)
+            one = Ledger.of(one.weights, terms.market(self.record.market, 0))
+        return Track(Ledger(*(a[None] for a in (one.weights, one.gross, one.turnover, one.net))))
+
+    @property
+    def daily_drawdown(self) -> Values:
+        own, market = self.own, self.record.market
+        if market.days is None:
+            return math.nan
+        runs = zip(own.weights, own.gross, own.turnover, own.net, strict=True)
+        return np.array([deepest_fall_by_day(Ledger(*run), market) for run in runs])
+
+    def _settled(self, fill: Fill, terms: Terms) -> Track:
+        weights, gross, turnover, net = np.empty((4, len(terms.cost), self.periods))
+        fill(weights)
+        _settle_each(
+            weights, self._returns, self.risk_free, terms.cost,
+            terms.borrowing_spread / self.per_year, terms.short_cost / self.per_year,
+            terms.fee / self.per_year, gross, turnover, net,
+        )  # fmt: skip
+        return Track(Ledger(weights[..., None], gross, turnover, net))
+
+
+def one_by_one(block: Block) -> Iterator[Tracks]:
+    """The runs of a block, each with a ledger of its own, as trading late requires."""
+    record, terms = block.record, block.terms
+    own, rival = np.empty((2, len(terms.fee), block.periods))
+    block.fill_own(own)
+    block.fill_rival(rival)
+    for run, aversion in enumerate(terms.risk_aversion.tolist()):
+        market, benchmark = terms.market(record.market, run), record.benchmark
+        if benchmark.has_weights:
+            benchmark = Ledger.of(benchmark.weights, market.for_benchmark())
+        tracks = Tracks(
+            replace(
+                record, market=market, ledger=Ledger.of(own[run, :, None], market),
+                benchmark=benchmark, rival=record.rival and Ledger.of(rival[run, :, None], market),
+            )
+        )  # fmt: skip
+        tracks.risk_aversion = aversion
+        yield tracks
+
+
+@lean_kernel
+def _settle_each(
+    weights: Floats,
+    returns: Floats,
+    risk_free: Floats,
+    cost: Floats,
+    spread: Floats,
+    short_cost: Floats,
+    fee: Floats,
+    gross: Floats,
+    turnover: Floats,
+    net: Floats,
+) -> None:
+    for i in range(len(weights)):
+        # A new axis tells the compiler that there is one asset, so its loops over assets vanish.
+        settled = settle(
+            weights[i][:, None], returns[i % len(returns)][:, None], risk_free, cost[i : i + 1],
+            spread[i], short_cost[i], fee[i], gross[i], turnover[i], net[i],
+        )  # fmt: skip
+        weights[i, settled:] = 0.0
