@@ -70,12 +70,12 @@ class Block(Tracks):
     @cached_property
     def benchmark(self) -> Track:
         """Where all the runs have the same, it has one row."""
-        one, count = self.record.benchmark, len(self.terms.fee)
-        if one.has_weights:
-            terms = self.terms._replace(fee=np.zeros(count))
-            if len(self._returns) > 1 or np.ptp(terms[:3], axis=1).any():
-                return self._settled(lambda weights: np.copyto(weights, one.weights.T), terms)
-            one = Ledger.of(one.weights, terms.market(self.record.market, 0))
+        one, market, terms = self.record.benchmark, self.record.market, self.terms
+        paid = np.array(terms[:3]).T
+        other_terms = (paid != [market.cost[0], market.borrowing_spread, market.short_cost]).any()
+        if one.has_weights and (other_terms or len(self._returns) > 1):
+            no_fee = terms._replace(fee=np.zeros(len(paid)))
+            return self._settled(lambda weights: np.copyto(weights, one.weights.T), no_fee)
         return Track(Ledger(*(a[None] for a in (one.weights, one.gross, one.turnover, one.net))))
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,10 @@ class Batch:
         """Fill ``found``. Returns which variants are done, and the bets of those kept."""
         done = np.zeros(len(variants), bool)
         bets: dict[int, Floats] = {}
-        record = self.line_up.result(self.strategy, self.decisions, Settings()).record
+        # On the terms that every variant shares, and free of those that are swept.
+        free: Any = {axis.path[0]: 0.0 for axis in self.grid.at(Level.LEDGER)}
+        shared = replace(self.settings, **free)
+        record = self.line_up.result(self.strategy, self.decisions, shared).record
         rule = rule_batch(self.strategy, self.grid, variants) if self.by_rule else None
         fills = self._fills(rule, record)
         if fills is None or np.isnan(record.market.returns).any():

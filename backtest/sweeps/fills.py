@@ -42,12 +42,12 @@ def rule_batch(strategy: Any, grid: Grid, variants: Ints) -> Any:
     return rule.batch(swept, len(variants))
 
 
-def repeating(decisions: Decisions, free: Record) -> tuple[Fill, Fill]:
+def repeating(decisions: Decisions, cheapest: Record) -> tuple[Fill, Fill]:
     """For variants that differ only in the run's terms, and so in no decision.
 
-    The record is of a run that is ``free`` of costs, so no other outlasts it.
+    A ruined ledger holds nothing, so the record must be of the ``cheapest`` terms.
     """
-    rival = free.rival or free.ledger
+    rival = cheapest.rival or cheapest.ledger
     own = decisions.weights[: len(rival.net)].T
     return (
         lambda variants, weights: np.copyto(weights, own),

@@ -41,6 +41,7 @@ class Sweep:
     bets: Mapping[int, Floats]
     risk_aversions: Floats
     """The one that scored each row."""
+    failed: int
 
     @classmethod
     def run(
@@ -79,19 +80,18 @@ class Sweep:
         errors[row_of[list(scored.errors)]] = list(scored.errors.values())
         found = dict(zip(named, scored.scores[grid.rows].T, strict=True))
         aversions = found.pop(_SCORED_AT.name)
-        investors = np.unique(aversions[~np.isnan(aversions)])
-        if len(investors) > 1 and all(
-            axis.path != ("risk_aversion",) for axis in grid.at(Level.LEDGER)
-        ):
+        investors = aversions[~np.isnan(aversions)]
+        several = len(investors) and investors.min() < investors.max()
+        if several and all(axis.path != ("risk_aversion",) for axis in grid.at(Level.LEDGER)):
             columns["risk_aversion"] = aversions
         columns |= found
         table = pd.DataFrame(columns | {"error": pd.Series(errors, dtype=object)})
         if len(scorer.firsts) == 1:
             table.attrs["start"] = str(scorer.settings(0).start)
-        if len(investors) == 1:
+        if len(investors) and not several:
             table.attrs["risk_aversion"] = float(investors[0])
         bets = {int(row_of[variant]): one for variant, one in scored.bets.items()}
-        return cls(scorer, table, dict(sorted(bets.items())), aversions)
+        return cls(scorer, table, dict(sorted(bets.items())), aversions, len(scored.errors))
 
     @property
     def grid(self) -> Grid:
@@ -106,9 +106,9 @@ class Sweep:
     @property
     def failures(self) -> str:
         """A sentence on the variants that failed, if any did."""
-        errors = self.table["error"].dropna()
-        if errors.empty:
+        if not self.failed:
             return ""
+        errors = self.table["error"].dropna()
         return (
             f"{len(errors):,} of {len(self.table):,} variants failed; the error column says why. "
             f"The first, in row {errors.index[0]}: {errors.iloc[0]}"

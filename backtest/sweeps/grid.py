@@ -89,12 +89,14 @@ class Axis:
         is_rule = is_rule and set(self.role[1:-1]) <= {"rule"}
         return Level.RULE if is_rule and self.numbers is not None else Level.STRATEGY
 
-    def labels(self) -> pd.Series[Any]:
-        """The values as a table shows them: plugins by their description."""
-        shown = self.values if self.names is None else self.names
-        if self.names is None and self.numbers is not None and self.numbers.ndim == 1:
-            return pd.Series(shown, dtype=object if np.isnan(self.numbers).any() else None)
-        return pd.Series([_label(value) for value in shown], dtype=object)
+    def labels(self, positions: Ints) -> Any:
+        """These of its values as a table shows them: plugins by their description."""
+        shown, numbers = self.values if self.names is None else self.names, self.numbers
+        if self.names is not None or numbers is None or numbers.ndim > 1:
+            shown = [_label(value) for value in shown]
+        elif not np.isnan(numbers).any():
+            return numbers[positions]
+        return pd.Series(np.fromiter(shown, object, len(shown))[positions], dtype=object)
 
 
 def _label(value: Any) -> Any:
@@ -151,10 +153,7 @@ class Grid:
         return numbered.transpose([self.axes.index(axis) for axis in self.stated]).ravel()
 
     def columns(self) -> dict[str, Any]:
-        return {
-            axis.column: axis.labels().take(self.position(axis, self.rows)).reset_index(drop=True)
-            for axis in self.stated
-        }
+        return {axis.column: axis.labels(self.position(axis, self.rows)) for axis in self.stated}
 
     def _require_known(self, axis: Axis, strategy: Any) -> None:
         """The key must fit the strategy, or one of the plugins that another key puts into it."""

@@ -179,7 +179,12 @@ def _charts(sweep: Sweep, by: str) -> list[Section]:
         down, across = varied[:2]
         cells = scores.groupby([places[down], places[across]]).median().unstack()
         cells.index, cells.columns = (
-            pd.Index(list(axis.labels()), dtype=object, name=axis.key, tupleize_cols=False)
+            pd.Index(
+                axis.labels(np.arange(len(axis))).tolist(),
+                dtype=object,
+                name=axis.key,
+                tupleize_cols=False,
+            )
             for axis in (down, across)
         )
         note = "The median over the other settings." if len(varied) > 2 else ""
@@ -206,7 +211,7 @@ def _draw_profile(axis: Axis, spread: pd.DataFrame, spec: str, axes: Axes) -> No
         axes.vlines(x[order], low, high, color=style.GREY, linewidth=0.8)
         axes.plot(x[order], middle, "o")
         letters = 100 // min(len(x), _MOST_TICKS)
-        axes.set_xticks(*ticks(list(axis.labels()), _MOST_TICKS, letters))
+        axes.set_xticks(*ticks(axis.labels(np.arange(len(axis))).tolist(), _MOST_TICKS, letters))
         axes.set_xlim(-0.5, len(x) - 0.5)
     axes.set_xlabel(style.short(axis.key))
     if spec.endswith("%"):
