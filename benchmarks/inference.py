@@ -1,5 +1,7 @@
 """Bootstraps: whole reruns, block resampling and the in-sample wild bootstrap."""
 
+from dataclasses import replace
+
 import numpy as np
 import statsmodels.api as sm
 from arch.bootstrap import SPA, CircularBlockBootstrap
@@ -8,7 +10,7 @@ import backtest
 from backtest import Timing, insample
 from backtest.inference.intervals import intervals
 from backtest.inference.selection import adjusted_p_values
-from benchmarks.harness import MONTHS, alone, market, race
+from benchmarks.harness import MONTHS, alone, assert_close, market, race
 from signals import Regression
 from strategies import MeanVariance
 
@@ -34,24 +36,40 @@ def rerun_rows():
     # The peer is handed the histories ready made, and is not charged for drawing them.
     histories = [
         ((one.returns - one.risk_free).to_numpy(), one.predictors["x1"].to_numpy())
-        for one in map(reruns(data, metrics="r2_oos").dataset, range(DRAWS))
+        for one in map(reruns(data, metrics="r2_oos").dataset, range(DRAWS // 10))
     ]
 
-    def r2(y, x):
-        fit = sm.RecursiveLS(y[1:], np.column_stack([np.ones(len(x) - 1), x[:-1]])).fit()
-        intercept, slope = fit.recursive_coefficients.filtered[:, FIRST - 2 : -1]
+    def model(y, x):
+        return sm.RecursiveLS(y[1:], np.column_stack([np.ones(len(x) - 1), x[:-1]]))
+
+    def fitted(y, x):
+        return r2(y, x, model(y, x).fit().recursive_coefficients.filtered)
+
+    def filtered(y, x):
+        return r2(y, x, model(y, x).filter(return_ssm=True).filtered_state)
+
+    def r2(y, x, coefficients):
+        intercept, slope = coefficients[:, FIRST - 2 : -1]
         forecast = intercept + slope * x[FIRST - 1 : -1]
         mean = (y.cumsum() / np.arange(1, len(y) + 1))[FIRST - 1 : -1]
         return 1 - ((y[FIRST:] - forecast) ** 2).sum() / ((y[FIRST:] - mean) ** 2).sum()
 
-    yield race(
-        "2,000 bootstrap reruns of a recursive regression",
-        lambda: reruns(data, metrics="r2_oos").draws["r2_oos"],
-        "statsmodels RecursiveLS",
-        lambda: [r2(*history) for history in histories],
-        target=50,
-    )
-    yield alone("The same with trading and every statistic", lambda: reruns(data))
+    def against(workload, peer_name, peer, target, **settings):
+        """The peer is timed on a tenth of the histories."""
+        row = race(
+            workload,
+            lambda: reruns(data, **settings).draws["r2_oos"],
+            f"{peer_name}, timed on a tenth",
+            lambda: [peer(*history) for history in histories],
+            target=target,
+            agree=lambda ours, theirs: assert_close(ours[: len(theirs)], theirs),
+        )
+        return replace(row, peer=row.peer * DRAWS / len(histories))
+
+    workload = "2,000 bootstrap reruns of a regression's R²"
+    yield against(workload, "RecursiveLS.fit loop", fitted, 50, metrics="r2_oos")
+    workload = "The same with trading and every default statistic"
+    yield against(workload, "RecursiveLS.filter loop, R² alone", filtered, 12)
     longer = with_feedback(10 * MONTHS)
     yield alone("The regression on ten times the months", lambda: reruns(longer, metrics="r2_oos"))
 

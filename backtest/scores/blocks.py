@@ -14,6 +14,7 @@ from backtest.arrays import Floats, lean_kernel
 from backtest.ledger import Ledger, Market, settle
 from backtest.scores.record import Record
 from backtest.scores.tracks import Track, Tracks, deepest_fall_by_day
+from backtest.statistics.accuracy import Losses
 from backtest.statistics.rows import Values
 
 Fill = Callable[[Floats], object]
@@ -48,11 +49,18 @@ class Block(Tracks):
     """Runs like that in ``record``, with other weights, on other ``terms`` or other ``returns``."""
 
     def __init__(
-        self, record: Record, terms: Terms, own: Fill, rival: Fill, returns: Floats | None = None
+        self,
+        record: Record,
+        terms: Terms,
+        own: Fill,
+        rival: Fill,
+        returns: Floats | None = None,
+        losses: Losses | None = None,
     ) -> None:
-        super().__init__(record)
+        super().__init__(record, losses=losses)
         self.risk_aversion = terms.risk_aversion
         self.terms, self.fill_own, self.fill_rival = terms, own, rival
+        self._redrawn = returns is not None
         self._returns = record.market.returns.reshape(1, -1) if returns is None else returns
 
     @cached_property
@@ -73,7 +81,7 @@ class Block(Tracks):
         one, market, terms = self.record.benchmark, self.record.market, self.terms
         paid = np.array(terms[:3]).T
         other_terms = (paid != [market.cost[0], market.borrowing_spread, market.short_cost]).any()
-        if one.has_weights and (other_terms or len(self._returns) > 1):
+        if one.has_weights and (other_terms or self._redrawn):
             no_fee = terms._replace(fee=np.zeros(len(paid)))
             return self._settled(lambda weights: np.copyto(weights, one.weights.T), no_fee)
         return Track(Ledger(*(a[None] for a in (one.weights, one.gross, one.turnover, one.net))))

@@ -162,9 +162,13 @@ def add_score(score: Score) -> None:
     """Give every summary and sweep one more score. Adding it again replaces it."""
     require(isinstance(score, Score), f"add_score takes a Score, not {score!r}.")
     require_choice("needs", score.needs, ("ledger", "benchmark", "rival", "forecast"))
-    taken = {"error", *(one.name for one in (*_IN_SUMMARY, *_ON_REQUEST))}
-    require(score.name not in taken, f"There is already a score {score.name!r}.")
+    taken = score.name == "error" or is_built_in_score(score)
+    require(not taken, f"There is already a score {score.name!r}.")
     SCORES[score.name] = EVERY_SCORE[score.name] = score
+
+
+def is_built_in_score(score: Score) -> bool:
+    return any(score.name == one.name for one in (*_IN_SUMMARY, *_ON_REQUEST))
 
 
 def score_named(name: str) -> Score:
