@@ -2,6 +2,6 @@
 
 from backtest.ledger.book import Ledger, no_return_error
 from backtest.ledger.market import Market
-from backtest.ledger.prompt import drift, settle
+from backtest.ledger.prompt import drift, settle_each
 
-__all__ = ["Ledger", "Market", "drift", "no_return_error", "settle"]
+__all__ = ["Ledger", "Market", "drift", "no_return_error", "settle_each"]

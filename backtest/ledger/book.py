@@ -12,7 +12,7 @@ from backtest.data.calendar import Calendar
 from backtest.errors import DataError
 from backtest.ledger.late import settle_late
 from backtest.ledger.market import Market
-from backtest.ledger.prompt import drift, settle
+from backtest.ledger.prompt import drift, settle, settle_each
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,8 @@ class Ledger:
     def of(cls, weights: Floats, market: Market) -> Ledger:
         periods, per_year = market.calendar.length, market.calendar.periods_per_year
         chosen = np.array(weights[:periods], order="C")
-        gross, turnover, net = np.empty((3, periods))
+        found = np.empty((3, 1, periods))
+        gross, turnover, net = found[0, 0], found[1, 0], found[2, 0]
         spread, short_cost = market.borrowing_spread / per_year, market.short_cost / per_year
         if market.days_late:
             assert market.days is not None
@@ -49,6 +50,13 @@ class Ledger:
                 chosen, market.returns, market.risk_free, market.days.returns, market.days.stops,
                 market.days_late, market.cost, spread, short_cost, market.fee / per_year,
                 gross, turnover, net, earned, placed, held,
+            )  # fmt: skip
+        elif len(market.assets) == 1:
+            ledger, placed = cls(chosen, gross, turnover, net), chosen
+            terms = np.array((market.cost[0], spread, short_cost, market.fee / per_year))
+            settled = settle_each(
+                chosen.reshape(1, -1), market.returns.reshape(1, -1), market.risk_free,
+                terms.reshape(4, 1), found,
             )  # fmt: skip
         else:
             ledger, placed = cls(chosen, gross, turnover, net), chosen

@@ -63,6 +63,24 @@ def settle(
 
 
 @lean_kernel
+def settle_each(
+    weights: Floats, returns: Floats, risk_free: Floats, terms: Floats, found: Floats
+) -> int:
+    """``settle`` for each row of weights on one asset, whose ``returns`` have a row for each or one
+    for all. ``terms`` and ``found`` stack its four charges and its three outputs."""
+    settled = 0
+    for i in range(len(weights)):
+        # A new axis tells the compiler that there is one asset, so its loops over assets vanish.
+        settled = settle(
+            weights[i][:, None], returns[i % len(returns)][:, None], risk_free, terms[0, i : i + 1],
+            terms[1, i], terms[2, i], terms[3, i], found[0, i], found[1, i], found[2, i],
+        )  # fmt: skip
+        for row in range(settled, len(risk_free)):
+            weights[i, row] = 0.0
+    return settled
+
+
+@lean_kernel
 def _earn(
     weights: Floats, returns: Floats, risk_free: Floats, row: int
 ) -> tuple[float, float, float]:

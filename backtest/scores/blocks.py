@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.arrays import Floats, lean_kernel
-from backtest.ledger import Ledger, Market, settle
+from backtest.arrays import Floats
+from backtest.ledger import Ledger, Market, settle_each
 from backtest.scores.record import Record
 from backtest.scores.tracks import Track, Tracks, deepest_fall_by_day
 from backtest.statistics.accuracy import Losses
@@ -95,14 +95,11 @@ class Block(Tracks):
         return np.array([deepest_fall_by_day(Ledger(*run), market) for run in runs])
 
     def _settled(self, fill: Fill, terms: Terms) -> Track:
-        weights, gross, turnover, net = np.empty((4, len(terms.cost), self.periods))
-        fill(weights)
-        _settle_each(
-            weights, self._returns, self.risk_free, terms.cost,
-            terms.borrowing_spread / self.per_year, terms.short_cost / self.per_year,
-            terms.fee / self.per_year, gross, turnover, net,
-        )  # fmt: skip
-        return Track(Ledger(weights[..., None], gross, turnover, net))
+        found, charges = np.empty((4, len(terms.cost), self.periods)), np.array(terms[:4])
+        charges[1:] /= self.per_year
+        fill(found[0])
+        settle_each(found[0], self._returns, self.risk_free, charges, found[1:])
+        return Track(Ledger(found[0, ..., None], found[1], found[2], found[3]))
 
 
 def one_by_one(block: Block) -> Iterator[Tracks]:
@@ -123,25 +120,3 @@ def one_by_one(block: Block) -> Iterator[Tracks]:
         )  # fmt: skip
         tracks.risk_aversion = aversion
         yield tracks
-
-
-@lean_kernel
-def _settle_each(
-    weights: Floats,
-    returns: Floats,
-    risk_free: Floats,
-    cost: Floats,
-    spread: Floats,
-    short_cost: Floats,
-    fee: Floats,
-    gross: Floats,
-    turnover: Floats,
-    net: Floats,
-) -> None:
-    for i in range(len(weights)):
-        # A new axis tells the compiler that there is one asset, so its loops over assets vanish.
-        settled = settle(
-            weights[i][:, None], returns[i % len(returns)][:, None], risk_free, cost[i : i + 1],
-            spread[i], short_cost[i], fee[i], gross[i], turnover[i], net[i],
-        )  # fmt: skip
-        weights[i, settled:] = 0.0

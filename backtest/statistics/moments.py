@@ -58,23 +58,37 @@ class Moments(NamedTuple):
 @lean_kernel
 def slide(moments: Moments, rows: Floats, states: Ints, stop: int, window: int) -> None:
     """Catch up, so that the moments describe the last ``window`` rows before row ``stop``."""
+    columns = rows.shape[1]
     for row in range(moments.progress[0], stop):
-        _enter(moments, rows, states, row, 1.0)
-        if window != EXPANDING and row >= window:
-            imprecise = _enter(moments, rows, states, row - window, -1.0)
-            if imprecise or row % (_WINDOWS_BETWEEN_REBUILDS * window) == 0:
+        # Add the row. In a full window remove the oldest, and then perhaps add them all afresh.
+        at, sign, leaves = row, 1.0, window != EXPANDING and row >= window
+        while at <= row:
+            # Told that there are one or two columns, the compiler drops the loops over them.
+            if columns == 1:
+                imprecise = _enter(moments, rows, states, at, sign, np.int64(1))
+            elif columns == 2:
+                imprecise = _enter(moments, rows, states, at, sign, np.int64(2))
+            else:
+                imprecise = _enter(moments, rows, states, at, sign, columns)
+            if leaves:
+                at, sign, leaves = row - window, -1.0, False
+            elif sign > 0:
+                at += 1
+            elif imprecise or row % (_WINDOWS_BETWEEN_REBUILDS * window) == 0:
                 _clear(moments)
-                for kept in range(row - window + 1, row + 1):
-                    _enter(moments, rows, states, kept, 1.0)
+                at, sign = at + 1, 1.0
+            else:
+                break
         moments.progress[0] = row + 1
         moments.progress[1] = max(moments.progress[1], moments.size[POOLED])
 
 
 @lean_kernel
-def _enter(moments: Moments, rows: Floats, states: Ints, row: int, sign: float) -> bool:
+def _enter(
+    moments: Moments, rows: Floats, states: Ints, row: int, sign: float, columns: int
+) -> bool:
     """Welford's update, adding (+1) or removing (-1) a row. Says whether precision was lost."""
     size, mean, scatter, peak, _, band = moments
-    columns = rows.shape[1]
     total = 0.0
     for i in range(columns):
         total += rows[row, i]

@@ -76,7 +76,8 @@ class RiskScaling(Wrapper):
         most = mandate.gross / np.maximum(np.abs(wanted).sum(axis=1), _LEAST_VARIANCE)
         unknown = np.isnan(matrices).all(axis=(1, 2))
         scales = np.where(unknown, np.nan, np.minimum(scales, most))
-        weights = np.ascontiguousarray(wanted * scales[:, None])
+        # Rounding could carry a lone weight just past the limit.
+        weights = np.ascontiguousarray(wanted * scales[:, None]).clip(-mandate.gross, mandate.gross)
         keep_rows_within(
             weights, np.ascontiguousarray(wanted), mandate, np.ascontiguousarray(matrices)
         )

@@ -7,8 +7,10 @@ import pytest
 import backtest
 from backtest import DataError, Dataset, PluginError, SettingsError, Strategy, Timing, bootstrap
 from backtest.inference.forecasts import forecast_tests
-from signals import Regression
-from strategies import MeanVariance, MertonTiming
+from backtest.resampling import procedure
+from backtest.resampling.procedure import METRICS
+from signals import HistoricalMean, Regression
+from strategies import MeanVariance, MertonTiming, NoTradeBand
 from tests.support.markets import simulated
 from tests.support.nulls import unpredictable
 
@@ -45,6 +47,28 @@ def test_each_draw_is_a_whole_run_on_its_history(settings):
         np.testing.assert_allclose(row, expected[row.index], rtol=1e-8)
     quick = bootstrap(strategy, DATA, draws=9, metrics=list(STATISTICS), **span)
     np.testing.assert_allclose(quick.draws[:5], found.draws[list(STATISTICS)], rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("strategy", "settings"),
+    [
+        (Timing(Regression("x"), NoTradeBand(MeanVariance())), {"cost": 0.004, "fee": 0.01}),
+        (Timing(Regression("x"), MeanVariance(), "forecast"), {"benchmark": 0.6}),
+        (Timing(Regression("x"), MertonTiming()), {"against": HistoricalMean(window=24)}),
+        (Timing(Regression("x"), MeanVariance(risk_aversion=0.2, bounds=(-9, 9))), {}),
+    ],
+)
+def test_blocks_of_draws_agree_with_the_engine(strategy, settings, monkeypatch):
+    metrics = [*METRICS, "timing_t", "cer_from_timing", "break_even_cost", "max_drawdown"]
+    scores = backtest.run(strategy, DATA, **settings).summary()
+    metrics = [name for name in metrics if np.isfinite(scores.get(name, scores["cer"]))]
+    engines, engine = [], procedure.Engine
+    monkeypatch.setattr(procedure, "Engine", lambda *a, **k: engines.append(1) or engine(*a, **k))
+    quick = bootstrap(strategy, DATA, draws=50, metrics=metrics, **settings).draws
+    assert not engines
+    monkeypatch.setattr(procedure.Direct, "of", lambda *given: None)
+    slow = bootstrap(strategy, DATA, draws=50, metrics=metrics, **settings).draws
+    np.testing.assert_allclose(quick, slow, 1e-8, 1e-12)
 
 
 def test_p_values_hold_their_size_where_the_normal_law_does_not_apply():
