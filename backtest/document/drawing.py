@@ -26,6 +26,7 @@ WIDTH = 7.2
 # Scaled to a screen of 390 pixels, the text of a chart this wide is 11 pixels high.
 _PHONE_WIDTH, _PHONE_LETTERS = 4.6, 44
 _MOST_STACKED = 6
+_LEGEND_INCHES = 0.6
 _STYLE: Any = {
     "axes.prop_cycle": LOOKS,
     "axes.spines.top": False,
@@ -69,6 +70,10 @@ def render(draw: Draw, grid: tuple[int, int], height: float, title: str | None =
         if title is not None:
             figure.suptitle(printable(title), wrap=False)
         draw(figure.subplots(*grid))
+        for shared in figure.legends:
+            # A long legend makes the figure taller, not the plots shorter.
+            inches = shared.get_window_extent().height / figure.dpi
+            figure.set_figheight(figure.get_figheight() + max(0, inches - _LEGEND_INCHES))
     return figure
 
 

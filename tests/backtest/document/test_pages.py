@@ -23,3 +23,15 @@ def test_a_wealth_axis_marks_where_wealth_starts(low, high):
 def test_a_few_panels_are_drawn_again_for_a_phone(grid, stacked):
     _, narrow = svgs(lambda panels: [axes.plot([1, 2]) for axes in panels.flat], grid, 4)
     assert (narrow is not None) == stacked
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_long_shared_legend_leaves_the_plots_their_room():
+    def draw(panels):
+        lines = panels[0].plot([range(30), range(30)])
+        panels[0].figure.legend(lines, list(map(str, range(30))), loc="outside lower center")
+
+    assert all(svgs(draw, (1, 2), 3))
+    figure = Chart("Many", draw, grid=(1, 2)).figure()
+    figure.draw_without_rendering()
+    assert figure.axes[0].get_position().height * figure.get_figheight() > 1.5
