@@ -18,7 +18,7 @@ from backtest.engine.line_up import LineUp
 from backtest.errors import BacktestError
 from backtest.plugins.authorship import is_plain
 from backtest.plugins.baselines import ConstantWeights, HistoricalMean
-from backtest.plugins.forecast import ForecastPath, ready_part, rows_until_ready
+from backtest.plugins.forecast import ForecastPath, ready_part
 from backtest.plugins.history import History
 from backtest.plugins.pairs import targets
 from backtest.plugins.timing import Timing, target_of
@@ -122,10 +122,7 @@ class Direct:
             estimates = strategy.variance.variance_path(history, own.first)
         for path, weights in zip((own, rival), traded, strict=False):
             estimate = None if estimates is None else estimates[path.first - own.first :]
-            mean, variance = strategy.rule_inputs(path, estimate, history)
-            inputs = ForecastPath(path.first, mean, variance)
-            if variance is not None:
-                inputs = inputs.rows(path.first + rows_until_ready(variance))
+            inputs = strategy.path_inputs(path, estimate, history)
             if inputs.first != first:
                 return False
             weights[:] = strategy.allocation.weight_path(inputs, history).ravel()[:-1]
