@@ -33,7 +33,8 @@ def at_equal_error(names, data, count=FORECASTS) -> Row:
     The peer is timed on those months, and scaled to all months and to the sweeps that would bring
     its squared error down to ours.
     """
-    x, y = data.predictors[names].to_numpy(), log_excess(data)
+    whole = next(histories(data, len(data)))
+    x, y = np.column_stack([whole[name] for name in names]), log_excess(data)
     origins = np.linspace(len(data) - count, len(data) - 1, CHECKED).astype(int).tolist()
 
     def sampled(**settings):

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
+
 from backtest.extending import NO_STATE, Floats, Ints, Moments, lean_kernel
 
 
@@ -66,7 +68,7 @@ def _lower_part(
     total = 0.0
     for i in range(top, bottom):
         row = 0.5 * scatter[i, i] * right[i] if i < stop else 0.0
-        for j in range(start, min(i, stop)):
+        for j in range(np.uint64(start), np.uint64(min(i, stop))):
             row += scatter[i, j] * right[j]
         total += left[i] * row
     return total

@@ -101,7 +101,9 @@ def _enter(
         share = sign / max(size[layer], 1)
         for i in range(columns):
             weighted = (rows[row, i] - mean[layer, i]) * (before * share)
-            for j in range(max(i - band, 0) if i < columns - 1 else 0, i + 1):
+            start = max(i - band, 0) if i < columns - 1 else 0
+            # An unsigned index spares the test for a negative one, which would double the time.
+            for j in range(np.uint64(start), np.uint64(i + 1)):
                 scatter[layer, i, j] += weighted * (rows[row, j] - mean[layer, j])
         for i in range(columns):
             mean[layer, i] += (rows[row, i] - mean[layer, i]) * share

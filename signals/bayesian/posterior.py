@@ -177,8 +177,7 @@ def _diagonalise(post: Posterior) -> None:
         settled = True
         for i in range(size):
             for j in range(i):
-                own, other = _product(roots, size, i, i), _product(roots, size, j, j)
-                shared = _product(roots, size, i, j)
+                own, other, shared = _products(roots, size, i, j)
                 if shared * shared > _ORTHOGONAL**2 * own * other:
                     settled = False
                     ratio = (other - own) / (2 * shared)
@@ -189,16 +188,19 @@ def _diagonalise(post: Posterior) -> None:
         if settled:
             break
     for i in range(size):
-        post.strength[i] = math.sqrt(_product(roots, size, i, i))
-        post.gap[i] = _product(roots, size, i, size) / post.strength[i]
+        own, _, shared = _products(roots, size, i, size)
+        post.strength[i], post.gap[i] = math.sqrt(own), shared / math.sqrt(own)
 
 
 @lean_kernel
-def _product(matrix: Floats, rows: int, i: int, j: int) -> float:
-    total = 0.0
+def _products(matrix: Floats, rows: int, i: int, j: int) -> tuple[float, float, float]:
+    """Two columns' sums of squares, and the sum of their products."""
+    own = other = shared = 0.0
     for row in range(rows):
-        total += matrix[row, i] * matrix[row, j]
-    return total
+        own += matrix[row, i] ** 2
+        other += matrix[row, j] ** 2
+        shared += matrix[row, i] * matrix[row, j]
+    return own, other, shared
 
 
 @lean_kernel

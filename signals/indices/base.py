@@ -71,6 +71,7 @@ class Index(LearnedFeature):
     name: str | None = None
 
     uses_target: ClassVar[bool] = True
+    # If not, its moments leave out the products of one member with another.
     compares_members: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -110,7 +111,8 @@ class Index(LearnedFeature):
         pairs.update(history, first, aim.target, aim.horizon, columns, revised=revised)
         sample = FitSample.of(pairs, history, first, aim, switching=False)
         path = IndexPath.empty(len(history) + 1 - first, self.width, len(gappy), len(columns))
-        self.weigh(sample, Scaling.empty(gappy), path, members.names, kept)
+        scaling = history.state((Scaling, shape), lambda: Scaling.empty(gappy))
+        self.weigh(sample, scaling, path, members.names, kept)
         names = column_names(self.name or type(self).__name__, self.width)
         labels = [name + WEIGHT + member for name in names for member in members.names]
         weights: Any = dict(zip(labels, path.weights.reshape(-1, len(labels)).T, strict=True))

@@ -73,9 +73,10 @@ class IndexPath(NamedTuple):
 
 def without_gaps(members: list[Floats]) -> tuple[list[Floats], Flags]:
     """The table's columns, and which members have gaps. A row with no value at all stays NaN."""
-    missing = ~np.isfinite(members)
-    if not missing.any():
+    known = np.isfinite(members)
+    if known.all():
         return members, np.zeros(len(members), bool)
+    missing = ~known
     empty = missing.all(axis=0)
     gappy = np.asarray((missing & ~empty).any(axis=1))
     columns = []

@@ -46,6 +46,8 @@ from signals.model import (
 )
 from signals.regression.changing import changes, start_afresh, stretches, with_blanks
 
+_TURNS_FLIPPING_ALL = 10
+
 
 @frozen
 class Regression(MomentModel):
@@ -204,23 +206,24 @@ def _fit_origin(
 def restricted_slopes(
     moments: Moments, layer: int, signs: Floats, parts: Ints, work: Floats
 ) -> float:
-    """Least squares under sign restrictions, by Murty's rule: flip the first violation, refit."""
+    """Least squares under sign restrictions: flip the violations, and refit.
+
+    Flipping all at once is quick but can cycle. Murty's rule, to flip only the first, cannot.
+    """
     scatter, count = moments.scatter, len(signs)
     residual = 0.0
-    for _ in range(50 * count):
-        residual = solve_slopes(moments, layer, parts, work)
-        violated = -1
-        for i in range(count - 1, -1, -1):
-            if parts[i] == USED and signs[i] * work[count, i] < 0.0:
-                violated = i
-            elif parts[i] == RESTRICTED:
+    for turn in range(50 * count):
+        residual, flipped = solve_slopes(moments, layer, parts, work), False
+        for i in range(count):
+            violated = parts[i] == USED and signs[i] * work[count, i] < 0.0
+            if parts[i] == RESTRICTED:
                 gradient = scatter[layer, count, i]
                 for j in range(count):
                     gradient -= scatter[layer, max(i, j), min(i, j)] * work[count, j]
                 scale = scatter[layer, i, i] * scatter[layer, count, count]
-                if signs[i] * gradient > 0.0 and gradient * gradient > ROUNDING * scale:
-                    violated = i
-        if violated < 0:
+                violated = signs[i] * gradient > 0.0 and gradient * gradient > ROUNDING * scale
+            if violated and (turn < _TURNS_FLIPPING_ALL or not flipped):
+                parts[i], flipped = RESTRICTED if parts[i] == USED else USED, True
+        if not flipped:
             break
-        parts[violated] = RESTRICTED if parts[violated] == USED else USED
     return residual

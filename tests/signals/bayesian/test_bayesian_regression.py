@@ -46,6 +46,17 @@ def test_keeps_the_contract(signal):
     backtest.check_plugin(signal, with_columns(data, gappy=gappy), cuts=2)
 
 
+@pytest.mark.parametrize("settings", [{}, {"regime": "state", "horizon": 3}])
+def test_rows_inside_the_hull_are_passed_over_without_effect(settings):
+    data = simulated(260)
+    data = with_columns(data, gappy=data.predictors.x3.mask(np.arange(260) % 23 > 20))
+    signal = BayesianRegression(["x1", "x2", "gappy"], draws=256, **settings)
+    whole = run(signal, data).forecasts
+    # A run this short does not look for the hull.
+    short = run(signal, data, start=data.calendar.period(220)).forecasts
+    np.testing.assert_allclose(whole.iloc[-40:], short, rtol=1e-10)
+
+
 def test_each_asset_gets_its_own_posterior():
     data, signal = simulated(100, assets=2), BayesianRegression("x1")
     both = next_forecast(signal, data)

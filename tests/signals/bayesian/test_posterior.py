@@ -5,11 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.integrate import quad
 from scipy.special import logsumexp, owens_t
 from scipy.stats import norm
 
 from signals import BayesianRegression, Prior
-from signals.bayesian.normal import quadrant
+from signals.bayesian import sampler
+from signals.bayesian.normal import above_zero, quadrant
 from tests.support.posteriors import gibbs, made_up, next_forecast, on_a_grid
 
 STEEP = Prior([0.05, 0.015], 500)
@@ -97,9 +99,18 @@ def test_positive_probability_is_the_share_of_free_draws_that_pass(predictors, m
     assert forecast_of(case).details["positive_probability"] == approx(passing.mean(), abs=error)
 
 
-def test_the_chain_agrees_with_a_gibbs_sampler_where_few_draws_pass():
+def chained(case, monkeypatch, **settings):
+    """The forecast as if the weighted draws had been too uneven."""
+    with monkeypatch.context() as patch:
+        weigh = sampler._weigh_draws
+        patch.setattr(sampler, "_weigh_draws", lambda *given: weigh(*given) and False)
+        return forecast_of(case, **settings)
+
+
+@pytest.mark.parametrize("chain", [False, True])
+def test_both_samplers_agree_with_a_gibbs_sampler_where_few_draws_pass(chain, monkeypatch):
     case = made_up(40, 2, mean=-0.001)
-    forecast = forecast_of(case, draws=2**17)
+    forecast = chained(case, monkeypatch, draws=2**17) if chain else forecast_of(case)
     beta, noise = gibbs(case, positive=True, chains=500)
     premium, spread = beta @ np.append(1, case.today), beta.std(axis=(0, 1))
     assert forecast.details["positive_probability"] < 0.05
@@ -116,6 +127,48 @@ def test_a_restriction_with_almost_no_mass_is_still_exact(pairs, mean, slope):
     assert 0 <= forecast.details["positive_probability"] < 1e-4
     assert (forecast.mean, forecast.variance) == approx(expected[:2], rel=1e-7)
     assert coefficients(forecast, case, "sd({})") == approx(expected[3], rel=1e-5)
+
+
+@pytest.mark.parametrize("z", [-1e5, -40.0, -12.1, -11.9, -1.0, 0.0, 3.0])
+def test_the_part_of_a_normal_above_zero(z):
+    reach = 40 / max(-z, 1)
+    mass, first, second = (
+        quad(lambda t, k=k: t**k * np.exp(z * t - t * t / 2), 0, reach, epsabs=0)[0]
+        for k in range(3)
+    )
+    expected = norm.logcdf(z), first / mass, second / mass - (first / mass) ** 2
+    assert above_zero(z) == approx(expected, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        made_up(300, 8),
+        made_up(300, 3, mean=-0.03),
+        made_up(300, 3, mean=-0.1),
+        made_up(200, 4, slope=0.1),
+        made_up(12, 2, dof=4.0),
+        made_up(200, 3, scale=1e12),
+        made_up(200, 3, mean=-0.005, scale=1e-6),
+        made_up(200, 2, level=1e6),
+        made_up(30, 2, level=0.0, prior=Prior([0.42, 0, 0], 625), dof=2.0),
+    ],
+    ids=["wide", "far", "farther", "steep", "short", "loose", "tight", "high", "two modes"],
+)
+def test_weighted_draws_agree_with_a_long_chain(case, monkeypatch):
+    expected = chained(case, monkeypatch, draws=2**18)
+    monkeypatch.delattr(sampler, "chain")
+    forecast, spread = forecast_of(case, draws=2**14), coefficients(expected, case, "sd({})")
+    assert (forecast.mean, forecast.variance) == approx(
+        (expected.mean, expected.variance), rel=0.02
+    )
+    assert (abs(coefficients(forecast, case) - coefficients(expected, case)) < 0.06 * spread).all()
+    assert coefficients(forecast, case, "sd({})") == approx(spread, rel=0.06)
+
+
+def test_the_chain_takes_over_from_draws_that_cannot_fit(monkeypatch):
+    case = made_up(300, 30)
+    assert forecast_of(case).mean == chained(case, monkeypatch).mean > 0
 
 
 def test_several_predictors_with_almost_no_mass_give_a_positive_forecast():
