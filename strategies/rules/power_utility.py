@@ -102,13 +102,14 @@ class PowerUtility(LognormalRule):
         if self.distribution == "empirical":
             excess = history.excess[:row].reshape(row, len(history.assets))
             if portfolio is None:
-                excess = excess[:, assets]
+                excess = excess.take(assets, axis=1)
             else:
                 excess = (excess[:, portfolio != 0] @ portfolio[portfolio != 0])[:, None]
             past = np.log(
                 np.maximum(1 + excess / (1 + history.risk_free[:row, None]), LEAST_GROWTH)
             )
-            past = past[np.isfinite(past).all(axis=1)]
+            if not math.isfinite(past.sum()):
+                past = past[np.isfinite(past).all(axis=1)]
             if len(past) >= max(pairs_needed(history, None, None), 2 * len(assets)):
                 shocks = _whitened(past)
                 if shocks is not None:
@@ -166,7 +167,10 @@ def _outcomes(deviations: Floats, chances: Floats, drifts: Floats) -> Floats:
 
 def _whitened(values: Floats) -> Floats | None:
     centred = values - values.mean(axis=0)
-    variances, vectors = np.linalg.eigh(centred.T @ centred / len(values))
+    covariance = centred.T @ centred / len(values)
+    if len(covariance) == 1:
+        return centred / math.sqrt(covariance[0, 0]) if covariance[0, 0] > 1e-24 else None
+    variances, vectors = np.linalg.eigh(covariance)
     if variances[0] <= max(1e-12 * variances[-1], 1e-24):
         return None
     return np.asarray(centred @ (vectors / np.sqrt(variances)) @ vectors.T)

@@ -20,14 +20,14 @@ from backtest.extending import (
     frozen,
     frozen_weights,
     is_number,
-    kernel,
     lean_kernel,
     require,
     require_positive,
     thawed_weights,
 )
+from strategies.active_set import NOT_READY, SOLVED, Limits, Search, solve
 from strategies.bounds import assets_seen, by_name, checked_pair, is_by_asset
-from strategies.quadratic import NOT_READY, SOLVED, Limits, require_solved, solve
+from strategies.quadratic import require_solved
 from strategies.rules.batches import (
     Batch,
     Fill,
@@ -99,7 +99,8 @@ class Tactical(PathAllocation):
         gains = np.ascontiguousarray(forecasts.mean / self.risk_aversion).reshape(rows, count)
         risks = np.ascontiguousarray(forecasts.variance).reshape(rows, count, count)
         tilts, outcomes = np.empty((rows, count)), np.empty(rows, np.int64)
-        _tilt_rows(gains, risks, policy, limits, self._budget(history), tilts, outcomes)
+        room = Search.blank(count), np.empty(count), np.empty(count)
+        _tilt_rows(gains, risks, policy, limits, self._budget(history), *room, tilts, outcomes)
         require_solved(outcomes, tilts, assets)
         return np.asarray(policy + tilts).reshape(forecasts.mean.shape)
 
@@ -197,17 +198,19 @@ def _tilt_one_asset(
             weights[i, row] = clipped(weight, policy - most, policy + most)
 
 
-@kernel
+@lean_kernel
 def _tilt_rows(
     gains: Floats,
     risks: Floats,
     policy: Floats,
     limits: Limits,
     budget: float,
+    search: Search,
+    views: Floats,
+    believed: Floats,
     tilts: Floats,
     outcomes: Ints,
 ) -> None:
-    views = np.empty(len(policy))
     for row in range(len(gains)):
         # A view is what the forecast says beyond the return that would justify the policy.
         waiting = False
@@ -217,44 +220,50 @@ def _tilt_rows(
                 if policy[j] != 0.0:
                     views[i] -= risks[row, i, j] * policy[j]
             waiting |= policy[i] != 0.0 and math.isnan(views[i])
-        outcomes[row] = _tilt(views, risks[row], limits, budget, tilts[row])
+        outcomes[row] = _tilt(views, risks[row], limits, budget, search, believed, tilts[row])
         if waiting:
             outcomes[row] = NOT_READY
-            tilts[row].fill(np.nan)
+            for i in range(len(policy)):
+                tilts[row, i] = np.nan
 
 
-@kernel
-def _tilt(views: Floats, risk: Floats, limits: Limits, budget: float, tilt: Floats) -> int:
+@lean_kernel
+def _tilt(
+    views: Floats,
+    risk: Floats,
+    limits: Limits,
+    budget: float,
+    search: Search,
+    believed: Floats,
+    tilt: Floats,
+) -> int:
     """The best tilt within the budget.
 
     Pricing tracking error is the same as believing only a share of the views. Tracking error rises
     with that share, from zero, so the Illinois method finds the one that just spends the budget.
     """
-    outcome = solve(views, risk, limits, tilt)
-    excess = _volatility(tilt, risk) - budget
-    if outcome != SOLVED or not excess > 0.0:
-        return outcome
-    believed = np.empty(len(views))
-    other, other_excess, share = 0.0, -budget, 1.0
-    for _ in range(200):
-        trial = (other * excess - share * other_excess) / (excess - other_excess)
+    other, other_excess, share, excess, trial, outcome = 0.0, -budget, 1.0, 0.0, 1.0, SOLVED
+    for step in range(200):
         for i in range(len(views)):
             believed[i] = trial * views[i]
-        outcome = solve(believed, risk, limits, tilt)
+        outcome = solve(believed, risk, limits, tilt, search, step == 0)
         found = _volatility(tilt, risk) - budget
+        if outcome != SOLVED or (step == 0 and not found > 0.0):
+            return outcome
         if found * excess < 0.0:
             other, other_excess = share, excess
-        else:
+        elif step:
             other_excess /= 2
         share, excess = trial, found
-        if outcome != SOLVED or abs(excess) < _SLACK * budget:
+        if abs(excess) < _SLACK * budget:
             break
+        trial = (other * excess - share * other_excess) / (excess - other_excess)
     for i in range(len(tilt)):
         tilt[i] *= budget / (budget + max(excess, 0.0))
     return outcome
 
 
-@kernel
+@lean_kernel
 def _volatility(weights: Floats, risk: Floats) -> float:
     variance = 0.0
     for i in range(len(weights)):
