@@ -99,30 +99,30 @@ def delayed(
 ) -> dict[str, Column]:
     """``names`` published ``months`` later, and each derived column no sooner than its inputs."""
     later: dict[str, Column] = {}
-    # A derived column comes after its inputs, so one pass follows any chain.
-    for name, column in columns.items():
-        overdue = [later[source].marks.lag - lag for source, lag in column.inputs.items()]
+    # A column made from derived ones comes after them, so one pass follows any chain.
+    for name, column in sorted(columns.items(), key=lambda named: bool(named[1].inputs)):
+        overdue = [later[one].marks.lag - lag for one, lag in column.inputs.items() if one in later]
         extra = max([months if name in names else 0, *overdue])
         later[name] = column
         if extra:
             marks = replace(column.marks, lag=column.marks.lag + extra)
             inputs = {source: lag + extra for source, lag in column.inputs.items()}
             later[name] = replace(column, marks=marks, inputs=inputs)
-    return later
+    return {name: later[name] for name in columns}
 
 
 def dated_by_publication(
     columns: Mapping[str, Column], rules: Mapping[str, Rule]
 ) -> dict[str, Column]:
     """With each lag moved into the dates, so that longer periods do not round it up."""
-    moved = {}
+    moved, lags = {}, {name: column.marks.lag for name, column in columns.items()}
     for name, column in columns.items():
         rule, prompt = rules.get(name, column.marks.rule), column.unlagged()
         ruled = replace(prompt, marks=replace(prompt.marks, rule=rule))
         moved[name] = replace(
             column.later(column.marks.lag),
             marks=replace(column.marks, lag=0, rule=rule),
-            inputs={one: lag - columns[one].marks.lag for one, lag in column.inputs.items()},
+            inputs={one: lag - lags.get(one, 0) for one, lag in column.inputs.items()},
             prompt=None if prompt is column else ruled,
         )
     return moved

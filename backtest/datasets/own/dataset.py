@@ -31,7 +31,7 @@ from backtest.datasets.own.files import (
 from backtest.datasets.own.forms import check_falls, check_not_gross, in_percent, months_of
 from backtest.datasets.own.furnishing import furnished
 from backtest.datasets.own.opening import opened
-from backtest.datasets.own.predictors import predictors_of
+from backtest.datasets.own.predictors import predictors_of, tied
 from backtest.datasets.own.with_vintages import Sorted
 from backtest.datasets.publishers import french, goyal_welch
 from backtest.datasets.publishers.sample import sample
@@ -144,7 +144,7 @@ def read_dataset(
         check_falls(frame[columns[0]], place)
     undecided = [name for name in columns if name not in main.decimals and kind != "prices"]
     percent = in_percent(frame[undecided], units, months_of(frame))
-    frame = frame / np.where(frame.columns.isin(percent), 100, 1) if percent else frame
+    frame = frame.div(np.where(frame.columns.isin(percent), 100, 1)) if percent else frame
     if units is None and roles.says_percent(bill.name) and any(map(roles.says_percent, undecided)):
         # Under like headers, the bill is as the returns turned out to be.
         bill_units = bill_units or ("percent" if percent else "decimal")
@@ -180,7 +180,8 @@ def read_dataset(
     )
     fund = None if yearly_bill else bill.ticker
     data = furnished(data, earned, seen, remarks, other_names(files), fund)
-    return found.joined_to(reduce(Dataset.join, filter(None, further), data), all_marked)
+    data = tied(reduce(Dataset.join, filter(None, further), data), files, [own, *further])
+    return found.joined_to(data, all_marked)
 
 
 def _with_files(
@@ -200,7 +201,7 @@ def _with_files(
     require(files or not (lags or hindsight), "lags and hindsight need a file to apply to.")
     added = predictors_of(files, data.assets, lags, hindsight, taken=list(data.lags))
     data = data._with(provenance=replace(data.provenance, names=other_names(files)))
-    return reduce(Dataset.join, filter(None, added), data)
+    return tied(reduce(Dataset.join, filter(None, added), data), files, added)
 
 
 def _left_out(files: Sequence[File]) -> list[str]:

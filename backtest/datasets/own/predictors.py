@@ -6,8 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from backtest.data.dataset import Dataset
 from backtest.data.predictors import Lags, Predictors, numbered
 from backtest.datasets.own.files import File, column_in, listed
+from backtest.datasets.publishers.goyal_welch_timing import with_ratios_tied
 from backtest.datasets.reading.periods import by_month, is_daily
 
 _ENGINE_NAMES = ("returns", "excess", "log_excess", "risk_free")
@@ -30,6 +32,14 @@ def predictors_of(
         lags = {column_in(files, "predictor", name, names): lag for name, lag in lags.items()}
     withheld = {column_in(files, "predictor", name, names) for name in listed(hindsight)}
     return [_described(table, [*_ENGINE_NAMES, *assets], lags, withheld) for table in tables]
+
+
+def tied(data: Dataset, files: Sequence[File], added: Sequence[Predictors | None]) -> Dataset:
+    """``data`` has the predictors ``added`` from these files, some of which are made of others."""
+    for file, known in zip(files, added, strict=True):
+        if file.timed and known:
+            data = with_ratios_tied(data, map(str, known.frame))
+    return data
 
 
 def _named_apart(file: Predictors, taken: set[str]) -> Predictors:

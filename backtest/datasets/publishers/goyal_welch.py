@@ -17,7 +17,7 @@ from backtest.datasets.locating import fetch, local_copies, path_of
 from backtest.datasets.publishers.goyal_welch_columns import ESSENTIAL
 from backtest.datasets.publishers.goyal_welch_columns import our_name as our_name
 from backtest.datasets.publishers.goyal_welch_timing import Timing as Timing
-from backtest.datasets.publishers.goyal_welch_timing import dated
+from backtest.datasets.publishers.goyal_welch_timing import dated, with_ratios_tied
 from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.periods import without_gaps
 from backtest.datasets.reading.tables import Table, sheets_of, tables_in
@@ -73,7 +73,8 @@ def goyal_welch(
     market = market.loc[risk_free.first_valid_index() :]
     data = Dataset(market, risk_free, replace(known, frame=frame), source=known.source)
     names = OtherNames(elsewhere=(partial(sheets_of, file, table.sheet),), ours=our_name)
-    return reduce(Dataset.join, finer, data._with(provenance=Provenance(names=names)))
+    data = reduce(Dataset.join, finer, data._with(provenance=Provenance(names=names)))
+    return with_ratios_tied(data, data.lags)
 
 
 def is_goyal_welch(table: Table) -> bool:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,6 +13,8 @@ import pandas as pd
 
 from backtest.arrays import Floats
 from backtest.data.calendar import place_rows
+from backtest.data.column import Column
+from backtest.data.dataset import Dataset
 from backtest.data.predictors import Lags, Predictors
 from backtest.datasets.publishers.goyal_welch_columns import (
     HINDSIGHT,
@@ -69,6 +73,21 @@ def dated(
         for name in names
     }
     return [_marked(one, final, _notes(one, remarks)) for one in (frame, finer) if not one.empty]
+
+
+def with_ratios_tied(data: Dataset, names: Iterable[str]) -> Dataset:
+    """So that ``delay`` moves a ratio or spread with its series, as it does a derived column.
+
+    ``names`` are those of the file's columns in ``data``, where one that was taken has a suffix.
+    """
+    ours = {re.sub(r"_(\d+|column)$", "", name): name for name in reversed(list(names))}
+    columns = dict(data._columns)
+    for built in INGREDIENTS.keys() & ours.keys():
+        series = [ours[one] for one in INGREDIENTS[built] if one in ours and one != built]
+        made = columns[ours[built]]
+        inputs = Column.derived(made.values, data.calendar, {n: columns[n] for n in series}).inputs
+        columns[ours[built]] = replace(made, inputs=inputs)
+    return data._with(_columns=columns)
 
 
 def _stated(lags: Lags | None, names: list[str]) -> tuple[dict[str, int], int]:

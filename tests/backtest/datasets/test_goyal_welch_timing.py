@@ -140,3 +140,23 @@ def test_without_the_same_months_the_delay_in_effect_is_stated(workbook, sheets)
     assert_allclose(data.published()["dp"], np.log(YEARS["d12"].shift() / YEARS["price"]))
     assert "lag of 3 months is in effect a delay of 12" in data.notes["dp"]
     assert "lag of 1 month is" in data.notes["infl"]
+
+
+@pytest.mark.parametrize("read", [datasets.goyal_welch, datasets.read_dataset])
+def test_a_ratio_waits_for_a_series_that_is_published_later(path, read):
+    data, lagged = read(path), read(path, lags={"e12": 9})
+    expected = np.log(FILED["e12"].shift(9) / FILED["price"])
+    assert_allclose(lagged.published()["ep"], expected)
+    late = data.delay("e12", months=3)
+    assert_allclose(late.published()["ep"], data.published()["ep"].shift(3))
+    moved = [name for name, lag in late.lags.items() if lag != data.lags[name]]
+    assert set(moved) == {"e12", "ep", "de", "ygap"}
+    assert late.delay("e12", "ep", months=1).lags["ep"] == 4
+
+
+def test_a_delay_finds_the_ratios_under_numbered_names(path, write):
+    rows = "".join(f"{month},0.01,0.001,1,2\n" for month in MONTHS)
+    data = datasets.read_dataset([write(f"date,ret,rf,ep,e12\n{rows}"), path], returns="ret")
+    assert data.delay("e12", months=2).lags["ep_2"] == 0
+    late = data.delay("e12_2", months=2).lags
+    assert (late["ep"], late["ep_2"]) == (0, 2)
