@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from backtest.datasets.own import roles
 from backtest.datasets.own.files import File
+from backtest.datasets.publishers.prices import adds_dividends, sure_close
 from backtest.datasets.reading.names import ADJUSTED_CLOSES, CLOSES, closing_column, key, spelt
 from backtest.datasets.sources import SOURCES
 from backtest.errors import DataError, require
@@ -45,9 +46,12 @@ def chosen_assets(
         if not set(fields.values()).isdisjoint(names)
     }
 
+    def obvious(fields: Mapping[str, str]) -> str:
+        close = sure_close(file.known.frame, fields, place) if kind == "prices" else None
+        return close or fields[roles.obvious_returns(place, list(fields), kind)]
+
     def of_ticker(ticker: str) -> str:
-        fields = [field for field, column in members[ticker].items() if column != bill]
-        return members[ticker][roles.obvious_returns(place, fields, kind)]
+        return obvious({field: one for field, one in members[ticker].items() if one != bill})
 
     # The bill's own file or columns make no asset unless it is asked for.
     held = [
@@ -78,7 +82,7 @@ def chosen_assets(
         else:
             raise file.lacks(name, [*members, *names])
     if not chosen:
-        only = roles.obvious_returns(place, names, kind)
+        only = obvious({name: name for name in names})
         # "Adj Close" is no name for an asset whose ticker is known.
         owners = [ticker for ticker in held if only in members[ticker].values()]
         chosen = {only: owners[0] if owners and closing_column([only]) else only}
@@ -104,12 +108,14 @@ def dividend_remarks(file: File, place: str, columns: Sequence[str]) -> list[str
     """What a report must say of prices that may not be total returns."""
     if any(SOURCES[index].is_named(place) for index in ("sp500", "dow")):
         return ["this price index has no dividends, so growth is understated by their yield"]
-    frame, bare = file.known.frame, []
+    frame, names, bare = file.known.frame, file.names, []
     for column in columns:
         field = key(file.field_of(column))
         close = re.sub(r"adj(usted)?[ _.]?", "", column, flags=re.IGNORECASE)
         same = field in ADJUSTED_CLOSES and close in frame and frame[close].equals(frame[column])
-        if same or field in CLOSES:
+        beside = spelt(re.sub(r"(?i)price$", "close", column), names) if field == "price" else None
+        adjusted = beside and adds_dividends(frame[column], frame[beside])
+        if same or (field in CLOSES and not adjusted):
             bare.append(column)
     if not bare:
         return []

@@ -16,6 +16,7 @@ from backtest.datasets.own.days import into_months
 from backtest.datasets.own.files import File, column_in
 from backtest.datasets.own.forms import months_of
 from backtest.datasets.own.gaps import Gap, bad_prices
+from backtest.datasets.publishers.prices import sure_close
 from backtest.datasets.reading.names import closing_column, spelt
 from backtest.datasets.reading.periods import in_order, is_daily, without_gaps
 from backtest.errors import DataError, require
@@ -86,9 +87,8 @@ class Bill:
     @classmethod
     def _of_ticker(cls, ticker: str, file: File, asked: str) -> Bill:
         fields = file.members[ticker]
-        close = closing_column(fields)
-        if close is not None:
-            return cls._column(fields[close], file)
+        if close := sure_close(file.known.frame, fields, file.known.source):
+            return cls._column(close, file)
         columns = list(fields.values())
         found = [spelt(asked, columns) or ""] if spelt(asked, columns) else columns
         billed = [fields[field] for field in roles.bill_columns(list(fields), yearly=True)]

@@ -69,8 +69,6 @@ def check_kind(place: str, name: str, kind: Kind) -> None:
 
 def obvious_returns(place: str, names: list[str], kind: Kind) -> str:
     names = [name for name in names if not _BILL.fullmatch(_bare(name))] or names
-    if kind == "prices" and (close := closing_column(names)):
-        return close
     for pattern in (_NAMED.get(kind, _NAMED["returns"]), *_NAMED.values()):
         found = [name for name in names if _bare(name) and pattern.fullmatch(_bare(name))]
         if found:

@@ -10,16 +10,14 @@ from pathlib import Path
 from backtest.data.predictors import Predictors
 from backtest.datasets.own.files import File
 from backtest.datasets.own.roles import is_fred_rate
-from backtest.datasets.reading.cells import FilePath, as_path
+from backtest.datasets.reading.cells import FilePath, as_path, is_table_file
 from backtest.datasets.reading.names import closing_column, key, members_of
 from backtest.datasets.reading.side_by_side import aligned
 from backtest.datasets.reading.tables import Table
 from backtest.datasets.sources import SOURCES
 from backtest.errors import DataError
 
-_TABLES = re.compile(r"[^.~].*\.(csv|tsv|txt|xlsx?|parquet|dta|zip|gz)", re.IGNORECASE)
 _QUOTED = re.compile(r".+[. _](open|high|low|(?<!adj.)close|adj.?close|adjusted|volume)", re.I)
-_NO_DATA = re.compile(r"(readme|licen[cs]e|notes?|sources?)\b", re.IGNORECASE)
 
 
 def is_folder(source: FilePath) -> bool:
@@ -29,8 +27,7 @@ def is_folder(source: FilePath) -> bool:
 
 
 def files_in(folder: FilePath) -> list[Path]:
-    named = (path for path in as_path(folder).iterdir() if _TABLES.fullmatch(path.name))
-    paths = sorted(path for path in named if path.is_file() and not _NO_DATA.match(path.name))
+    paths = sorted(p for p in as_path(folder).iterdir() if p.is_file() and is_table_file(p.name))
     if not paths:
         raise DataError(f"The folder {folder} holds no text, Excel, Parquet or Stata file.")
     return paths

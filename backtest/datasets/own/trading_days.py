@@ -36,7 +36,7 @@ def trading_days(
     On a day without a price of its own, an asset keeps its last one.
     """
     if not (trading := rows.notna().to_numpy().any(axis=1)).all():
-        rows = rows[trading]
+        rows = rows.iloc[np.flatnonzero(trading)]
     dates, values = rows.index.to_numpy().astype("datetime64[D]"), rows.to_numpy()
     if kind == "prices":
         prices = rows.ffill().to_numpy()

@@ -11,10 +11,12 @@ from backtest.arrays import Floats
 from backtest.data.predictors import Predictors
 from backtest.datasets.locating import path_of
 from backtest.datasets.publishers.fred import fred_table, is_hindsight
-from backtest.datasets.reading.cells import FilePath, Row
+from backtest.datasets.reading.cells import FilePath
 from backtest.datasets.reading.columns import cell_text, filled
 from backtest.datasets.reading.layout import cell_at
+from backtest.datasets.reading.numerals import MARKS, readings
 from backtest.datasets.reading.periods import without_gaps
+from backtest.datasets.reading.sheet import Row
 from backtest.datasets.reading.tables import Table, key
 from backtest.errors import DataError
 
@@ -152,13 +154,14 @@ def _codes(table: Table) -> dict[object, str]:
             f"{table.place} has no row 'Transform:' below its header, as FRED-MD files do. "
             "To read the values as they are, say transform=False."
         )
-    codes: dict[object, str] = {}
-    for column, name in enumerate(table.names):
-        # A column that a user added has no code, and stays as it is.
-        codes[name] = (
-            cell_text(cell_at(rows[0], column)).replace(",", ".").removesuffix(".0") or "1"
-        )
-    return codes
+    # A column that a user added has no code, and stays as it is.
+    return {name: _code(cell_at(rows[0], column)) for column, name in enumerate(table.names)}
+
+
+def _code(cell: object) -> str:
+    if (text := cell_text(cell) or "1") in _CODES:
+        return text
+    return cell_text(min(readings(cell, MARKS), default=text))
 
 
 def _transformed(values: Floats, code: str) -> Floats:

@@ -60,7 +60,8 @@ def _return_columns(table: Table) -> list[str]:
     if not has_factors(table):
         return names
     if not {"mktrf", "rf"} <= set(map(key, names)):
-        raise DataError(f"{table.place}: the columns Mkt-RF and RF must hold numbers.")
+        flaws = (why for name, why in table.flaws.items() if key(name) in ("mktrf", "rf"))
+        raise DataError(next(flaws, f"{table.place}: the columns Mkt-RF and RF must hold numbers."))
     return [name for name in names if key(name) in _FACTORS]
 
 

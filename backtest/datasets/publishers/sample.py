@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
 
 import pandas as pd
 
@@ -48,4 +49,5 @@ def sample_series() -> Predictors:
 
 def _shipped(name: str) -> pd.DataFrame:
     # Importing arch would take longer than a whole backtest.
-    return next(tables_in(str(distribution("arch").locate_file(f"arch/data/{name}.csv.gz")))).frame
+    package = Path(getattr(find_spec("arch"), "origin", "arch")).parent
+    return next(tables_in(package / f"data/{name}.csv.gz")).frame

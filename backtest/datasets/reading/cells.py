@@ -23,10 +23,7 @@ from backtest.datasets.reading.columns import cells_of
 from backtest.datasets.reading.dates import is_date
 from backtest.datasets.reading.grid import ByColumn
 from backtest.datasets.reading.sheet import MAX_BYTES as MAX_BYTES
-from backtest.datasets.reading.sheet import MAX_CELLS as MAX_CELLS
-from backtest.datasets.reading.sheet import Row as Row
-from backtest.datasets.reading.sheet import Sheet as Sheet
-from backtest.datasets.reading.sheet import check_shape
+from backtest.datasets.reading.sheet import MAX_CELLS, Sheet, check_shape
 from backtest.datasets.reading.text import text_sheet
 from backtest.errors import DataError
 
@@ -34,6 +31,10 @@ FilePath = str | os.PathLike[str]
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 _STATA = re.compile(rb"<stata_dta>|[f-s][\x01\x02]\x01")
+_TABLE_FILE = re.compile(
+    r"(?![.~]|readme|(licen[cs]e|notes?|sources?)\b\D*$).+\.(csv|tsv|txt|xlsx?|parquet|dta|zip|gz)",
+    re.IGNORECASE,
+)
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
 _LAST_EXCEL_DAY = 2_958_466
 
@@ -48,7 +49,7 @@ def open_sheets(path: FilePath) -> dict[str, Callable[[], Sheet]]:
     """A loader for each sheet. The format is told from the content, since names often lie."""
     file = as_path(path)
     with _reading(str(file)):
-        _check_bytes(file.name, file.stat().st_size)
+        check_bytes(file.name, file.stat().st_size)
         with file.open("rb") as stream:
             content = stream.read() if file.is_file() else _read_to_limit(stream)
         return _sheets(file.name, _unpacked(file.name, content))
@@ -74,25 +75,33 @@ def _read_to_limit(stream: io.BufferedIOBase) -> bytes:
     return b"".join(islice(iter(partial(stream.read, 10**6), b""), MAX_BYTES // 10**6 + 1))
 
 
+def packed_files(archive: zipfile.ZipFile) -> list[str] | None:
+    """None for a workbook, which is a zip archive too."""
+    names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+    return None if {"[Content_Types].xml", "mimetype"} & set(names) else names
+
+
+def is_table_file(name: str) -> bool:
+    """Whether a file in a folder or an archive is meant as data, to judge by its name."""
+    return bool(_TABLE_FILE.fullmatch(name))
+
+
 def _unpacked(name: str, content: bytes) -> bytes:
     """The one file inside a gzip or zip archive; anything else as it is."""
     if content.startswith(b"\x1f\x8b"):
         content = _read_to_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
     elif content.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(io.BytesIO(content))
-        members = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if not {"[Content_Types].xml", "mimetype"} & set(members):
+        if (members := packed_files(archive)) is not None:
             if len(members) != 1:
                 raise DataError(f"{name} holds {len(members)} files. Unpack the one you mean.")
-            _check_bytes(name, archive.getinfo(members[0]).file_size)
+            check_bytes(name, archive.getinfo(members[0]).file_size)
             content = archive.read(members[0])
-    _check_bytes(name, len(content))
+    check_bytes(name, len(content))
     return content
 
 
 def _sheets(name: str, content: bytes) -> dict[str, Callable[[], Sheet]]:
-    if not content:
-        raise DataError(f"{name} is empty.")
     if content.startswith(b"PAR1"):
         return {"": partial(_parquet_sheet, name, content)}
     if _STATA.match(content):
@@ -108,7 +117,7 @@ def _sheets(name: str, content: bytes) -> dict[str, Callable[[], Sheet]]:
 
 def _check_workbook(name: str, archive: zipfile.ZipFile) -> None:
     """Refuse before loading: one stray cell far away makes a sheet of billions."""
-    _check_bytes(name, sum(part.file_size for part in archive.infolist()))
+    check_bytes(name, sum(part.file_size for part in archive.infolist()))
     for part in archive.namelist():
         if part.startswith("xl/worksheets/sheet"):
             with archive.open(part) as stream:
@@ -176,6 +185,6 @@ def _frame_sheet(name: str, frame: pd.DataFrame) -> Sheet:
     return Sheet(name, ByColumn(columns, dict(enumerate(header)), len(header) + len(frame)))
 
 
-def _check_bytes(name: str, size: int) -> None:
+def check_bytes(name: str, size: int) -> None:
     if size > MAX_BYTES:
         raise DataError(f"{name} is too large: the limit is {MAX_BYTES // 10**6:,} MB, unpacked.")

@@ -16,6 +16,8 @@ Texts: TypeAlias = arrow.StringArray
 Cells: TypeAlias = arrow.Array | Sequence[Any]
 """An Arrow array of texts or of numbers; or a workbook's cells, each with a type of its own."""
 
+# The digits and signs of East Asian keyboards.
+FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(ord("!"), ord("~") + 1)}
 _TO_FLOATS = compute.CastOptions.unsafe(arrow.float64())
 
 
@@ -47,7 +49,9 @@ def cells_of(column: pd.Series[Any]) -> Cells:
     if pd.api.types.is_numeric_dtype(column):
         return arrow.array(column, from_pandas=True)
     if pd.api.types.infer_dtype(column).startswith("mixed"):
-        return column.where(column.notna(), "").tolist()
+        return [
+            one if isinstance(one, float) else str(one) for one in column.where(column.notna(), "")
+        ]
     if pd.api.types.is_datetime64_dtype(column) and column.dt.normalize().equals(column):
         return arrow.array(column.to_numpy().astype("M8[D]")).cast(arrow.string()).fill_null("")
     codes, values = pd.factorize(column)

@@ -15,6 +15,7 @@ from pyarrow import compute
 
 from backtest.arrays import Flags
 from backtest.datasets.reading.columns import (
+    FULL_WIDTH,
     Cells,
     Texts,
     as_flags,
@@ -78,14 +79,16 @@ _SPELLINGS = [
         r"(?:<D>[-/. ]*(?:de )?)?<N>[-/, ']*(?:de )?<y>",
         r"<N>[-/ ]*<D>[-/, ]+<y>",
         r"<Y>[-/, ]*<N>(?:[-/ ]*<D>)?",
+        # These two may well be plain numbers: 192607 with its thousands set apart, and a day count.
+        r"(?P<year>(?:1[5-9]|2\d)\d[,. ']\d)<MM>",
         r"(?P<serial>[1-9]\d{2,4}|(?:[1-9]\d\d|[3-9]\d{3}|[1-9]\d{4})\.\d{1,12})",
     )
 ]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _TIME = r"(?:(?:t|,? )\d\d?:\d\d[\d:.]* ?(?:[ap]m)? ?(?:z|utc|gmt|[-+][\d:]+)?)?"
 _FORMS = [f"{_WEEKDAY}{written}{_TIME}" for written in _SPELLINGS]
-_SERIAL = _FORMS[-1]
-_ANY_FORM = re.sub(r"\?P<\w+>", "?:", f"{_WEEKDAY}(?:{'|'.join(_SPELLINGS[:-1])}){_TIME}")
+_SERIAL = re.sub(r"\?P<\w+>", "?:", "|".join(_FORMS[-2:]))
+_ANY_FORM = re.sub(r"\?P<\w+>", "?:", f"{_WEEKDAY}(?:{'|'.join(_SPELLINGS[:-2])}){_TIME}")
 # The commonest spellings need no search among the others: 192607, 19260731, 1926-07, 1926-07-31.
 _USUAL = r"(?:1[5-9]|2\d)\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d)?|-(?:0[1-9]|1[0-2])(?:-[0-3]\d)?)"
 _is_usual = re.compile(_USUAL).fullmatch
@@ -101,7 +104,8 @@ def month_named(cell: Any) -> int | None:
 
 
 def _plain(cell: Any) -> str:
-    return cell_text(cell).strip("'\"=*").casefold().replace("\N{EN DASH}", "-").removesuffix(".0")
+    text = cell_text(cell).translate(FULL_WIDTH)
+    return text.strip("'\"=*").casefold().replace("\N{EN DASH}", "-").removesuffix(".0")
 
 
 def plain_texts(cells: Cells) -> Texts:
@@ -208,7 +212,8 @@ def _fields(found: arrow.StructArray) -> tuple[Integers | int, ...]:
         days = _EXCEL_EPOCH + found.field("serial").cast(arrow.float64()).to_numpy().astype(int)
         dates = pd.DatetimeIndex(days.astype("M8[s]"))
         return dates.year.to_numpy(), dates.month.to_numpy(), dates.day.to_numpy(), 1, False
-    year, day = number("year"), number("day") if "day" in parts else -1
+    year = number("year", lambda text: int(re.sub(r"\D", "", text)))
+    day = number("day") if "day" in parts else -1
     if "month" in parts:
         return year, number("month"), day, 1, False
     if "left" in parts:

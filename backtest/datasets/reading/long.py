@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -11,8 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Floats, Ints
-from backtest.datasets.reading.columns import Texts, as_texts, cell_text, distinct
+from backtest.arrays import Flags, Floats, Ints
+from backtest.datasets.reading.columns import Cells, Texts, as_texts, cell_text, distinct
 from backtest.datasets.reading.dates import is_date
 from backtest.datasets.reading.layout import Block, cell_at
 from backtest.datasets.reading.names import Members, key, members_of, spelt
@@ -65,7 +66,7 @@ class Long(Table):
         # One date typed twice, beside a column of remarks, is a mistake and no long table.
         often = dates <= 0.75 * rows
         labels = [c for c in self.labels if often or _IDENTIFIER.fullmatch(key(self.names[c]))]
-        varied = (len(self._labels_in(self.block, column)[1]) > 1 for column in labels)
+        varied = (len(self._labels_in(column)[1]) > 1 for column in labels)
         return any(varied) if dates < rows else bool(self.select)
 
     @cached_property
@@ -73,13 +74,14 @@ class Long(Table):
         return distinct(self._dates_in(self.block))
 
     @cached_property
-    def _labels_in(self) -> Callable[[Block, int], tuple[Ints, list[str]]]:
-        return cache(_labels)
+    def _labels_in(self) -> Callable[[int], tuple[Ints, list[str]]]:
+        block, dates = self.block, self._every_date[0]
+        return cache(lambda column: _labels(block.column(column), dates))
 
     @cached_property
     def _asked(self) -> dict[int, list[str]]:
         """The labels that ``select`` names, by their columns."""
-        known = {c: self._labels_in(self.block, c)[1] for c in self.labels}
+        known = {c: self._labels_in(c)[1] for c in self.labels}
         asked: dict[int, list[str]] = {}
         for name in self.select:
             found = [(c, one) for c, options in known.items() if (one := spelt(name, options))]
@@ -90,16 +92,19 @@ class Long(Table):
         return asked
 
     @cached_property
-    def _kept(self) -> Block:
-        if not self.select:
-            return self.block
+    def _selected(self) -> Flags:
         kept = np.ones(len(self.block.positions), bool)
         for column, wanted in self._asked.items():
-            codes, labels = self._labels_in(self.block, column)
+            codes, labels = self._labels_in(column)
             kept &= np.isin(labels, wanted)[codes]
         if not kept.any():
             raise DataError(f"{self.place} has no row for all of {', '.join(self.select)}.")
-        return replace(self.block, positions=self.block.positions[kept])
+        return kept
+
+    @cached_property
+    def _kept(self) -> Block:
+        block = self.block
+        return replace(block, positions=block.positions[self._selected]) if self.select else block
 
     @cached_property
     def _kept_dates(self) -> tuple[Ints, list[Any]]:
@@ -117,7 +122,10 @@ class Long(Table):
         """Each row's ticker: the first label that tells a date's rows apart, or else them all."""
         dates, varied = self._kept_dates[0], []
         for column in dict.fromkeys([*(self._asked if self.select else ()), *self.labels]):
-            codes, labels = self._labels_in(self._kept, column)
+            codes, labels = self._labels_in(column)
+            if self.select:
+                codes, kept = pd.factorize(codes[self._selected])
+                labels = [labels[code] for code in kept]
             if not _repeats(dates, codes).any():
                 return codes, labels
             varied += [(codes, labels)] * (len(labels) > 1)
@@ -202,11 +210,19 @@ class Long(Table):
         return []
 
 
-def _labels(block: Block, column: int) -> tuple[Ints, list[str]]:
-    """Each row's place among the labels of a column. Spaces around one do not make it another."""
-    codes, written = distinct(block.column(column))
-    same, labels = distinct(list(map(cell_text, written)))
-    return same[codes] if len(labels) < len(written) else codes, labels
+def _labels(cells: Cells, dates: Ints) -> tuple[Ints, list[str]]:
+    """Each row's place among the labels. SPY, spy and "SPY." are one, unless they share a date."""
+    codes, written = distinct(cells)
+    labels = list(map(cell_text, written))
+    loose = [unicodedata.normalize("NFKC", label).casefold().rstrip(".") for label in labels]
+    if len(set(loose)) == len(loose):
+        return codes, labels
+    tidy, alike = distinct(labels)[0], distinct(loose)[0]
+    clashing = _repeats(dates, alike[codes]) & ~_repeats(dates, tidy[codes])
+    same = pd.factorize(np.where(np.isin(alike, alike[codes[clashing]]), -1 - tidy, alike))[0]
+    # The commonest spelling is the name.
+    names = {same[at]: labels[at] for at in np.argsort(-np.bincount(codes), kind="stable")[::-1]}
+    return same[codes], [names[code] for code in range(len(names))]
 
 
 def _combined(columns: list[tuple[Ints, list[Any]]]) -> tuple[Ints, list[list[Any]]]:
@@ -214,7 +230,7 @@ def _combined(columns: list[tuple[Ints, list[Any]]]) -> tuple[Ints, list[list[An
     return codes, [[own[1][at] for own, at in zip(columns, one, strict=True)] for one in parts]
 
 
-def _repeats(dates: Ints, tickers: Ints) -> np.ndarray[Any, np.dtype[np.bool_]]:
+def _repeats(dates: Ints, tickers: Ints) -> Flags:
     pairs = tickers * np.int64(dates.max() + 1) + dates
     if pairs.max() < 100 * len(pairs):
         seen = np.zeros(pairs.max() + 1, bool)

@@ -13,11 +13,13 @@ from pyarrow import compute
 
 from backtest.arrays import Flags, Floats
 from backtest.datasets.reading.columns import (
+    FULL_WIDTH,
     Cells,
     Texts,
     as_flags,
     as_floats,
     cell_text,
+    changed,
     characters,
     containing,
     distinct,
@@ -36,7 +38,6 @@ _CRSP_CODES = (-44, -55, -66, -77, -88)
 _LETTERS = frozenset([*"ABCDEPST", *(f".{letter}" for letter in string.ascii_letters)])
 _COMMON_GAPS: dict[object, float] = dict.fromkeys(("", "NaN", "NA", "#N/A", "."), np.nan)
 _GAPS = compute.SetLookupOptions(arrow.array(list(_COMMON_GAPS)))
-_NO_TEXT = arrow.scalar(None, arrow.string())
 # Only the likes of 1,234 are in doubt: one to three digits, not a lone zero, then three more.
 _SURELY_DECIMAL = {
     mark: rf"[{mark}](?:\d\d?|\d{{4,}})(?:[^\d.,]|$)"
@@ -137,10 +138,15 @@ class _Column(NamedTuple):
         if cells.type != arrow.string():
             return cls(as_floats(cells))
         unusual = _unusual(texts := cells)
+        if not unusual.isascii():
+            texts = changed(
+                texts, containing(texts, "[\uff01-\uff5e]"), lambda t: t.translate(FULL_WIDTH)
+            )
         if b" " in unusual:
             texts = compute.ascii_trim(texts, " ")
         if (gaps := compute.is_in(texts, options=_GAPS)).true_count:
-            texts = compute.if_else(gaps, _NO_TEXT, texts)
+            # Not if_else, which garbles a slice of texts in Arrow 17.
+            texts = texts.take(arrow.array(np.arange(len(texts)), mask=as_flags(gaps)))
         return cls(numbers, texts, unusual if texts is cells else _unusual(texts))
 
     def marks(self) -> set[str]:

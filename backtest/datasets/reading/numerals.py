@@ -10,7 +10,14 @@ import numpy as np
 from pyarrow import compute
 
 from backtest.arrays import Floats
-from backtest.datasets.reading.columns import Texts, as_floats, cell_text, characters, spelling
+from backtest.datasets.reading.columns import (
+    FULL_WIDTH,
+    Texts,
+    as_floats,
+    cell_text,
+    characters,
+    spelling,
+)
 
 MARKS = (".", ",")
 _MISSING = frozenset(
@@ -66,7 +73,7 @@ def usual_numbers(texts: Texts, marks: Sequence[str]) -> Floats:
 
 
 def _tidy(cell: Any) -> str:
-    return cell_text(cell).translate(_TYPOGRAPHY).strip(" '\"=").casefold()
+    return cell_text(cell).translate(FULL_WIDTH).translate(_TYPOGRAPHY).strip(" '\"=").casefold()
 
 
 def _value(text: str, mark: str) -> float | None:

@@ -25,9 +25,8 @@ def is_daily(index: pd.Index[Any]) -> bool:
 
 
 def _usual_gap(days: pd.DatetimeIndex) -> float:
-    stamps = days.to_numpy()
-    gaps = np.diff(np.sort(stamps.view(np.int64)))
-    return float(np.median(gaps) * (np.timedelta64(1, days.unit) / np.timedelta64(1, "D")))
+    gaps = np.diff(np.sort(days.to_numpy().view(np.int64)))
+    return float(np.median(gaps)) * (pd.Timedelta(1, days.unit) / pd.Timedelta(days=1))
 
 
 def in_order(frame: pd.DataFrame, place: str) -> pd.DataFrame:
@@ -139,7 +138,7 @@ def by_month(days: pd.DataFrame, compounded: Collection[Hashable] = ()) -> pd.Da
     months = index.to_period("M")
     monthly = days.groupby(months).last()
     if names := list(compounded):
-        monthly[names] = (1 + days[names]).groupby(months).prod(min_count=1) - 1
+        monthly[pd.Index(names)] = (1 + days[names]).groupby(months).prod(min_count=1) - 1
     # A series may begin or end before the table does.
     known, partial = days.notna().to_numpy(), np.zeros(monthly.shape, bool)
     returns = days.columns.isin(names)

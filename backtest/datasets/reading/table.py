@@ -158,7 +158,7 @@ class Table:
 
     def as_decimals(self, frame: pd.DataFrame, percent: Iterable[Hashable]) -> pd.DataFrame:
         """With the columns that are known to be in ``percent`` divided, and only once."""
-        return frame / np.where(frame.columns.isin(set(percent) - self.percent_signs), 100, 1)
+        return frame.div(np.where(frame.columns.isin(set(percent) - self.percent_signs), 100, 1))
 
     @cached_property
     def _date_parts(self) -> dict[int, str]:

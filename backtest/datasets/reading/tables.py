@@ -79,7 +79,8 @@ def _tables(
     if not found:
         raise next(iter(problems), None) or DataError(
             f"{name} holds no table with dates. It needs a row of column names, and below it a "
-            "column of dates such as 1926-07, 192607, Jul 1926, 31/07/1926 or 1926Q3."
+            "column of dates such as 1926-07, 192607, Jul 1926, 31/07/1926 or 1926Q3, with numbers "
+            "beside them."
         )
 
 

@@ -27,7 +27,9 @@ _BLOCK = 4_000_000
 
 def text_sheet(name: str, content: bytes) -> Sheet:
     content = content if content.isascii() else _as_utf8(content)
-    if b"\0" in content or not content:
+    if not content:
+        raise DataError(f"{name} is empty.")
+    if b"\0" in content:
         raise DataError(f"{name} is not a text, Excel, Parquet or Stata file.")
     if re.match(rb"\s*<(!doctype|html|\?xml|head|body|table)", content, re.IGNORECASE):
         raise DataError(f"{name} is a web page, not a table. Save the data as CSV or xlsx.")
@@ -49,7 +51,7 @@ def _as_utf8(content: bytes) -> bytes:
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    return (text or "").encode()
+    return b"\0" if text is None else text.encode()
 
 
 def _split(name: str, line: str, delimiter: str) -> Row:
@@ -93,7 +95,9 @@ def _grid(name: str, content: bytes, delimiter: str, width: int) -> ByColumn:
     cells = sum(text.count(delimiter) for text in others.values())
     check_shape(name, len(others), cells // max(len(others), 1))
     rows = {position: _split(name, text, delimiter) for position, text in others.items()}
-    columns = [one.chunk(0) if one.num_chunks == 1 else one.combine_chunks() for one in table]
+    columns = [
+        one.chunk(0) if one.num_chunks == 1 else one.combine_chunks() for one in table.columns
+    ]
     grid = ByColumn(columns, rows, len(table) + len(rows))
     check_shape(name, 1, grid.widths.max(initial=0))
     if quotes and len(grid.widths) < content.count(b"\n") + (not content.endswith(b"\n")):

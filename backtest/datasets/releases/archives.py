@@ -9,10 +9,9 @@ import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path, PurePosixPath
 
-from backtest.datasets.reading.cells import MAX_BYTES
+from backtest.datasets.reading.cells import check_bytes, is_table_file, packed_files
 from backtest.errors import DataError
 
-_TABLES = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".parquet", ".gz", ".zip")
 _MOST_FILES = 2_000
 
 
@@ -20,14 +19,11 @@ def is_collection(path: Path) -> bool:
     """Whether it is a folder, or a zip archive of several files that is not a workbook."""
     if path.is_dir():
         return True
-    if not (path.is_file() and zipfile.is_zipfile(path)):
-        return False
     try:
         with zipfile.ZipFile(path) as archive:
-            names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-    except zipfile.BadZipFile:
+            return len(packed_files(archive) or ()) > 1
+    except (zipfile.BadZipFile, OSError):
         return False
-    return len(names) > 1 and not {"[Content_Types].xml", "mimetype"} & set(names)
 
 
 def files_in(path: Path) -> Generator[Path, None, None]:
@@ -35,7 +31,7 @@ def files_in(path: Path) -> Generator[Path, None, None]:
     if not path.is_dir():
         yield from _unpacked(path)
         return
-    files = [one for one in sorted(path.rglob("*")) if one.is_file() and _is_table(one.name)]
+    files = [one for one in sorted(path.rglob("*")) if one.is_file() and is_table_file(one.name)]
     _require_few(len(files), path)
     for file in files:
         yield from _unpacked(file) if file.suffix.lower() == ".zip" else [file]
@@ -45,12 +41,12 @@ def _unpacked(path: Path) -> Iterator[Path]:
     try:
         with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
             named = [(PurePosixPath(one.filename).name, one) for one in archive.infolist()]
-            tables = [(name, one) for name, one in named if _is_table(name) and not one.is_dir()]
+            tables = [
+                (name, one) for name, one in named if is_table_file(name) and not one.is_dir()
+            ]
             _require_few(len(tables), path)
             for name, member in sorted(tables, key=lambda pair: pair[0]):
-                if member.file_size > MAX_BYTES:
-                    limit = f"{MAX_BYTES // 10**6} MB"
-                    raise DataError(f"{name} in {path.name} is too large: the limit is {limit}.")
+                check_bytes(f"{name} in {path.name}", member.file_size)
                 file = Path(folder) / Path(name).name
                 with archive.open(member) as packed, file.open("wb") as copy:
                     shutil.copyfileobj(packed, copy)
@@ -58,11 +54,6 @@ def _unpacked(path: Path) -> Iterator[Path]:
                 file.unlink()
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise DataError(f"{path.name} is damaged or protected: {error}.") from error
-
-
-def _is_table(name: str) -> bool:
-    hidden = name.startswith((".", "~$")) or name.lower().startswith("readme")
-    return name.lower().endswith(_TABLES) and not hidden
 
 
 def _require_few(count: int, path: Path) -> None:

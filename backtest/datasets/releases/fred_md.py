@@ -35,7 +35,7 @@ def fred_md_releases(
     releases = list(releases_in(frame, stamps, path.name))
     late = releases[0].dated.ends >= month
     current = np.isfinite([one.values[late] for one in releases]).any(axis=1)
-    if 2 * current.sum() > len(current):
+    if 2 * current.sum() > len(releases):
         raise DataError(
             f"{path.name} has values for {month_named(month)}, which no release of that month "
             "had. Name it by the month of its release, the one after its last values."

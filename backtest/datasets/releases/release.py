@@ -13,8 +13,8 @@ from backtest.arrays import Floats
 from backtest.data.calendar import Calendar, month_named
 from backtest.data.revisions import Revisions
 from backtest.data.values import on_calendar
-from backtest.datasets.reading.cells import MAX_CELLS
 from backtest.datasets.reading.periods import by_month, is_daily
+from backtest.datasets.reading.sheet import MAX_CELLS
 from backtest.errors import DataError
 
 
