@@ -12,7 +12,7 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.checks.builders import require_response
-from backtest.checks.futures import other_future
+from backtest.checks.futures import hides_a_closure, other_future
 from backtest.data.calendar import Date
 from backtest.data.dataset import Dataset
 from backtest.data.derive import changed, cut_points
@@ -154,6 +154,9 @@ def rerun_with_other_futures(
                 ("removed", None),
                 ("scrambled", np.random.default_rng([seed, cut])),
             ):
+                # Scrambling keeps a closure, and so tests these dates too.
+                if random is None and build and hides_a_closure(built, cut):
+                    continue
                 altered = other_future(data, built, cut, random)
                 try:
                     dataset = build(altered) if build else altered
@@ -163,10 +166,7 @@ def rerun_with_other_futures(
                     if random is None:
                         raise
                     continue
-                # A table that stops at an asset's last close cannot show that it is the last.
-                # The scrambled one does, and tests that decision.
-                unseen = random is None and build is not None and cut in built.panel.closed.values()
-                change = first_change(original, rerun, min(cut - unseen, len(dataset)))
+                change = first_change(original, rerun, min(cut, len(dataset)))
                 refuse(change, f"when the data after {period(cut - 1)} are {how}")
 
     refuse(

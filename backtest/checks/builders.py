@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from backtest.checks.futures import follows_the_calendar, other_future
+from backtest.checks.futures import follows_the_calendar, hides_a_closure, other_future
 from backtest.data.dataset import Dataset
 from backtest.errors import BacktestError, LookAheadError
 
@@ -23,7 +23,10 @@ def require_response(
     build: Callable[[Any], Dataset], raw: Any, built: Dataset, first: int, read: Collection[str]
 ) -> None:
     """Refuse a builder whose months, or whose columns in ``read``, ignore a change of ``raw``."""
-    cut = max(first, len(built) // 2)
+    middle = max(first, len(built) // 2)
+    cut = next(
+        (row for row in range(middle, len(built)) if not hides_a_closure(built, row)), middle
+    )
     last = built.calendar.period(cut - 1)
     if build(other_future(raw, built, cut, None)).calendar.ends[-1] > built.calendar.ends[cut - 1]:
         raise LookAheadError(

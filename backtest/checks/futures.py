@@ -53,6 +53,14 @@ def other_future(data: Any, built: Dataset, cut: int, random: np.random.Generato
     return data.apply(_scrambled_series, args=(later, random))
 
 
+def hides_a_closure(built: Dataset, cut: int) -> bool:
+    """Whether raw data that stop here cannot show that an asset has closed.
+
+    At its last close it still looks open. One period later, a reader takes it for out of date.
+    """
+    return any(cut - stop in (0, 1) for stop in built.panel.closed.values())
+
+
 def _altered(series: Revisions, month: int, random: np.random.Generator | None) -> Revisions:
     if random is not None:
         return series.with_future(month, lambda values, later: _scrambled(values, later, random))

@@ -77,3 +77,19 @@ def test_a_leak_at_an_assets_last_close_is_still_caught():
 
     with pytest.raises(LookAheadError, match=f"weight for {RAW.index[20]} changes"):
         backtest.audit(Peeks(), with_a_closure(), build=build)
+
+
+@pytest.mark.parametrize("daily", [False, True])
+def test_a_closure_passes_through_the_reader_of_files(tmp_path, daily):
+    dates = pd.date_range("2015-12-31", "2016-12-31", freq="B" if daily else "ME", name="date")
+    steps = np.random.default_rng(1).normal(0, 0.01, (len(dates), 2))
+    prices = pd.DataFrame(100 * np.exp(steps.cumsum(axis=0)), dates, ["A", "B"])
+    prices.loc["2016-05-15":, "B"] = np.nan
+
+    def build(raw):
+        raw.to_csv(tmp_path / "prices.csv")
+        return backtest.datasets.read_dataset(
+            tmp_path / "prices.csv", kind="prices", daily=daily, returns=["A", "B"], risk_free=0
+        )
+
+    assert backtest.audit(OpenAssets(), prices, build=build, start="2016-04").cuts == 9
