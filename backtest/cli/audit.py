@@ -62,6 +62,6 @@ def audit(
         "Vintages changed": ", ".join(found.vintages) or "none",
     }
     whole = pd.DataFrame([vars(found)]).set_index("strategy")
-    table = backtest.Table("Audit", pd.Series(covered).to_frame("value"), whole=whole)
-    section = backtest.Section("What was covered", [table], appendix=True)
+    shown = backtest.Table("Audit", pd.Series(covered).to_frame("value"), whole=whole)
+    section = backtest.Section("What was covered", [shown], appendix=True)
     output.show(backtest.Report(f"Audit of {name}", [str(found)], [section]))

@@ -111,7 +111,10 @@ def independent(frame: pd.DataFrame) -> list[str]:
 
 
 def _reasons(left_out: Mapping[tuple[str, str], str]) -> list[str]:
-    return [why if repr(name) in why else f"{name}: {why}" for (_, name), why in left_out.items()]
+    return [
+        why if repr(name) in why or why.startswith(f"{name},") else f"{name}: {why}"
+        for (_, name), why in left_out.items()
+    ]
 
 
 def _signs(signs: int | Mapping[str, int], names: Sequence[str]) -> Mapping[str, int]:

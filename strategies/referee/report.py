@@ -45,6 +45,10 @@ def referee(
     sample, and ``end`` the last month of any test. ``cost`` is one-way.
     """
     require(isinstance(data, Dataset), f"The data must be a Dataset, not {type(data).__name__}.")
+    require(
+        isinstance(column, str),
+        "column takes a predictor's name. Add values to the data with data.join(values, lags=0).",
+    )
     require_choice("sign", sign, (-1, 0, 1))
     data = data.between(None, end)
     horizons = sorted({data.calendar.periods_in(months) for months in _HORIZON_MONTHS})

@@ -155,3 +155,9 @@ def test_no_table_shows_a_nominal_p_value(report):
 def test_refusals(data, column, settings, error, message):
     with pytest.raises(error, match=message):
         referee(data, column, draws=50, **settings)
+
+
+def test_values_in_place_of_a_name_are_told_how_to_join():
+    data = datasets.sample()
+    with pytest.raises(SettingsError, match=r"predictor's name.*data\.join"):
+        referee(data, data.predictors["tbl"])
