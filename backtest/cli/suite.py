@@ -28,7 +28,8 @@ def suite(
     import pandas as pd
 
     from backtest import Report, Section, Strategy, Suite, Table
-    from backtest.cli.loading import all_plugins, load_file, value
+    from backtest.cli.loading import all_plugins, value
+    from backtest.cli.modules import load_file
     from backtest.suite import find_suite, suite_names
 
     if name is None:
