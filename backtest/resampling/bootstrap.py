@@ -60,7 +60,7 @@ def bootstrap(
     refits and trades from the beginning. It keeps the mean and the changing volatility of returns,
     the predictors' persistence, gaps and lags, and their response to returns. ``metrics`` names the
     scores to test, by default all that apply; those of the forecast alone need no trading and are
-    several times faster. ``derive`` gives the formulas of columns to compute afresh in each draw,
+    faster. ``derive`` gives the formulas of columns to compute afresh in each draw,
     as in ``Dataset.derive``. The other settings are those of ``run``.
 
     >>> from backtest import Timing, bootstrap, datasets
