@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from backtest.arrays import Floats, Ints, lean_kernel
 from backtest.errors import require, require_choice, require_count
@@ -29,13 +28,18 @@ def targets(history: History, target: Target, horizon: int, start: int = 0) -> F
     if len(history) - start < horizon:
         return np.empty((0, assets))
 
-    def windows(values: Floats, columns: int) -> Floats:
-        return sliding_window_view(values.reshape(-1, columns), horizon, axis=0)
+    def over_horizon(combine: np.ufunc, values: Floats) -> Floats:
+        # Shifted slices are several times faster than reducing a view of windows.
+        count = len(values) - horizon + 1
+        total = values[:count].copy()
+        for shift in range(1, horizon):
+            combine(total, values[shift : shift + count], out=total)
+        return total.reshape(count, -1)
 
     if target == "log":
-        return np.asarray(windows(history.log_excess[start:], assets).sum(axis=-1))
-    growth = windows(1 + history.returns[start:], assets).prod(axis=-1)
-    return np.asarray(growth - windows(1 + history.risk_free[start:], 1).prod(axis=-1))
+        return over_horizon(np.add, history.log_excess[start:])
+    growth = over_horizon(np.multiply, 1 + history.returns[start:])
+    return growth - over_horizon(np.multiply, 1 + history.risk_free[start:])
 
 
 def check_sample_settings(
