@@ -50,6 +50,14 @@ def check_falls(returns: pd.Series[float], place: str) -> None:
             f"{place}: {returns.name!r} never falls, so it does not look like returns. Name the "
             "file of returns first. Prices are declared with kind='prices' (--kind prices)."
         )
+    judged = returns.count() >= ENOUGH_TO_JUDGE
+    # Returns change by more than they vary. This is an autocorrelation above 0.75.
+    if judged and returns.diff().var() < returns.var() / 2:
+        raise DataError(
+            f"{place}: {returns.name!r} stays close to its last value, so it looks like a "
+            "predictor. Name the file of returns first. If it does hold returns, say "
+            "returns='NAME' (--returns NAME)."
+        )
 
 
 def check_not_gross(values: pd.DataFrame) -> None:
