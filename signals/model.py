@@ -94,11 +94,15 @@ class Fits(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """One asset's fits, the names of their predictors, and any further details."""
+    """One asset's fits, the names of their predictors, and any further details.
+
+    ``states`` are those seen at each origin, if the regime has since revised them.
+    """
 
     names: list[str]
     fits: Fits
     details: dict[str, Floats]
+    states: Ints | None = None
 
 
 def all_settled(parts: Iterable[object]) -> bool:
@@ -183,7 +187,8 @@ class PredictiveModel(PathSignal):
             for asset in range(len(history.assets))
         ]
         if states is not None:
-            states = states_at_origins(states, first)
+            seen = estimates[0].states
+            states = states_at_origins(states, first) if seen is None else seen
         fitted = [estimate.fits for estimate in estimates]
         path = self.assemble(fitted, estimates[0].names, states, history, first)
         more, waited = {}, path.first - first

@@ -43,14 +43,16 @@ class Orthogonal(LearnedFeature):
         vars(self)["on"] = as_features(self.on)
 
     def learn(self, history: History, aim: Aim) -> Regressors:
+        found = self.between(history, aim, len(history), len(history) + 1)
+        return found._replace(values=[pasts[0] for pasts in found.values])
+
+    def between(self, history: History, aim: Aim, start: int, stop: int) -> Regressors:
+        """Each column has a row for each origin from ``start``, if its parts keep their past."""
         own = columns_of([self.feature], history, aim)
         others = columns_of(as_features(self.on), history, aim)
         return Regressors(
             [f"orthogonal {name}" for name in own.names],
-            [
-                _pasts([*others.values, one], len(history), len(history) + 1)[0]
-                for one in own.values
-            ],
+            [_pasts([*others.values, one], start, stop) for one in own.values],
             Regressors.joined([own, others]).details,
             own.incomplete or others.incomplete,
         )

@@ -98,11 +98,12 @@ class HighOrLow(Regime):
         latest: dict[int, Floats] = history.state(self, dict)
         if len(history) not in latest:
             latest.clear()
-            latest[len(history)] = self._label(history)
+            (values,) = one_column(self.feature, history).values
+            latest[len(history)] = self.label(values, history)
         return latest[len(history)].copy()
 
-    def _label(self, history: History) -> Floats:
-        (values,) = one_column(self.feature, history).values
+    def label(self, values: Floats, history: History) -> Floats:
+        """The states of the feature's ``values``, as seen at the last of them."""
         known, states = np.isfinite(values), np.full(len(values), np.nan)
         count, start = np.count_nonzero(known), int(known.argmax()) if len(known) else 0
         if count < pairs_needed(history, None, self.min_periods):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from backtest import History
 from backtest.extending import Floats, Ints, frozen, lean_kernel, require
 from signals.features.base import Aim, Features, LearnedFeature, Regressors, as_features, one_column
 from signals.regimes.base import Regime, as_regime, regime_states
+from signals.regimes.median import latest_states, states_between
 
 
 @frozen
@@ -38,22 +40,24 @@ class Splice(LearnedFeature):
         vars(self)["features"] = as_features(self.features)
 
     def learn(self, history: History, aim: Aim) -> Regressors:
-        states = regime_states(self.regime, history)
+        found = self._of(regime_states(self.regime, history)[None], history, aim, len(history))
+        today = {"state": float(found.details["state"][0])}  # type: ignore[index]
+        return found._replace(values=[found.values[0][0]], details=found.details | today)
+
+    def between(self, history: History, aim: Aim, start: int, stop: int) -> Regressors:
+        """Its column has a row for each origin from ``start``, if its parts keep their past."""
+        return self._of(states_between(self.regime, history, start, stop), history, aim, start)
+
+    def _of(self, states: Ints, history: History, aim: Aim, start: int) -> Regressors:
         parts = [one_column(feature, history, aim) for feature in as_features(self.features)]
-        highest = states.max(initial=0)
+        highest, today = states.max(initial=0), latest_states(states, start)
         require(highest < len(parts), f"no feature is given for state {highest}.")
-        (spliced,) = _pasts([part.values[0] for part in parts], states[None], len(history))
-        incomplete = bool(len(states) and states[-1] >= 0 and parts[states[-1]].incomplete)
-        today = float(states[-1]) if len(states) and states[-1] >= 0 else np.nan
-        details = Regressors.joined(parts).details | {"state": today}
-        return Regressors([type(self).__name__], [spliced], details, incomplete)
-
-
-def _pasts(columns: list[Floats], states: Ints, start: int) -> Floats:
-    """The splice as seen at each origin from ``start``, which has a row of ``states``."""
-    pasts = np.full(states.shape, np.nan)
-    _fill(np.array(columns), states, start, pasts)
-    return pasts
+        pasts = np.full(states.shape, np.nan)
+        _fill(np.array([part.values[0] for part in parts]), states, start, pasts)
+        state: Any = np.where(today >= 0, today, np.nan)
+        details = Regressors.joined(parts).details | {"state": state}
+        incomplete = bool(today[-1] >= 0 and parts[today[-1]].incomplete)
+        return Regressors([type(self).__name__], [pasts], details, incomplete)
 
 
 @lean_kernel

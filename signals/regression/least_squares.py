@@ -31,7 +31,6 @@ from backtest.extending import (
     thawed_weights,
     unknown_name,
 )
-from signals.features.macro import Detrended
 from signals.indices.models import MomentModel
 from signals.model import (
     DROPPED,
@@ -44,7 +43,8 @@ from signals.model import (
     all_settled,
     catch_up,
 )
-from signals.regression.changing import changes, start_afresh, stretches, with_blanks
+from signals.regimes.median import latest_states, states_between
+from signals.regression.changing import changes, is_redone, start_afresh, stretches
 
 _TURNS_FLIPPING_ALL = 10
 
@@ -83,15 +83,16 @@ class Regression(MomentModel):
         least_squares(sample, fits, self._signs(names))
 
     def is_causal(self) -> bool:
-        return self._only_trends() or super().is_causal()
+        return self._redoes() or super().is_causal()
 
     def estimate_asset(
         self, history: History, first: int, asset: int, states: Ints | None
     ) -> Estimate:
         features: Any = self.features
-        changing = first < len(history) and any(changes(one, history) for one in features)
-        if changing and self._only_trends():
-            return self._each_afresh(history, first, asset, states)
+        parts = (*features, self.regime) if is_redone(self.regime) else features
+        changing = first < len(history) and any(changes(one, history) for one in parts)
+        if changing and self._redoes():
+            return self._each_afresh(history, first, asset)
         return super().estimate_asset(history, first, asset, states)
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
@@ -100,25 +101,37 @@ class Regression(MomentModel):
             np.maximum(path.mean, 0.0, out=path.mean)
         return path
 
-    def _only_trends(self) -> bool:
-        """Whether no part revises its own past, trends aside."""
+    def _redoes(self) -> bool:
+        """Whether each part keeps its past, or can say how each close saw it."""
         features: Any = self.features
-        others = (one for one in features if not is_plain(one, Detrended))
-        return is_plain(self, Regression) and all_settled((*others, self.regime))
+        others = (one for one in (*features, self.regime) if not is_redone(one))
+        return is_plain(self, Regression) and all_settled(others)
 
-    def _each_afresh(
-        self, history: History, first: int, asset: int, states: Ints | None
-    ) -> Estimate:
+    def _each_afresh(self, history: History, first: int, asset: int) -> Estimate:
         features: Any = self.features
-        (names, columns, *_), changing = with_blanks(features, history, self.aim(asset))
-        pairs = Pairs(history, len(names), [asset], regimes=states is not None)
-        pairs.update(history, first, self.target, self.horizon, columns, states)
-        sample = FitSample.of(pairs, history, first, self.aim(asset), switching=states is not None)
-        fits = Fits.empty(len(history) + 1 - first, len(names))
-        places, work = np.array(list(changing)), _workspace(self._signs(names))
-        for start, pasts in stretches(list(changing.values()), history, first):
-            _regress_afresh(sample, start, pasts, places, fits, *work)
-        return Estimate(names, fits, {})
+        aim, switching, seen, made = self.aim(asset), self.regime is not None, [], []
+        for start, stop, (names, columns, details, _) in stretches(features, history, aim, first):
+            if start == first:
+                places = np.flatnonzero([one.ndim == 2 for one in columns])
+                blanks = [
+                    one if one.ndim == 1 else np.full(len(history), np.nan) for one in columns
+                ]
+                pairs = Pairs(history, len(names), [asset], regimes=switching)
+                pairs.update(history, first, self.target, self.horizon, blanks)
+                sample = FitSample.of(pairs, history, first, aim, switching=switching)
+                fits = Fits.empty(len(history) + 1 - first, len(names))
+                work = _workspace(self._signs(names))
+            pasts = np.array([columns[i] for i in places]).reshape(
+                len(places), stop - start, stop - 1
+            )
+            states = np.empty((0, 0), np.int64)
+            if self.regime is not None:
+                states = states_between(self.regime, history, start, stop)
+                seen.append(latest_states(states, start))
+            _regress_afresh(sample, start, pasts, states, places, fits, *work)
+            made.append(details)
+        more = {name: np.hstack([one[name] for one in made]) for name in made[0]}
+        return Estimate(names, fits, more, np.concatenate(seen) if seen else None)
 
     def _signs(self, names: list[str]) -> Floats:
         if self.signs is None:
@@ -157,6 +170,7 @@ def _regress_afresh(
     sample: FitSample,
     start: int,
     pasts: Floats,
+    states: Ints,
     places: Ints,
     fits: Fits,
     signs: Floats,
@@ -164,7 +178,7 @@ def _regress_afresh(
     work: Floats,
 ) -> None:
     for origin in range(start, start + pasts.shape[1]):
-        start_afresh(sample, origin, pasts, origin - start, places)
+        start_afresh(sample, origin, pasts, states, origin - start, places)
         _fit_origin(sample, origin - sample.first, fits, signs, parts, work)
 
 
