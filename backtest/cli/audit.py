@@ -3,33 +3,22 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from backtest.cli.forecasts import ForecastFlags
-from backtest.cli.options import (
-    PLUGIN_HELP,
-    DataFlags,
-    OutputFlags,
-    RuleFlag,
-    SignalFlag,
-    SpanFlags,
-    with_flags,
-)
+from backtest.cli.options import DataFlags, OutputFlags, SpanFlags, with_flags
+from backtest.cli.strategies import StrategyFlags
 from backtest.errors import require
 
 
 @with_flags
 def audit(
-    strategy: Annotated[str | None, Argument(help=PLUGIN_HELP)] = None,
-    signal: SignalFlag = None,
-    rule: RuleFlag = None,
     build: Annotated[
         str | None,
         Option(metavar="FILE.py:FUNCTION", help="Makes the Dataset from the table in --data."),
     ] = None,
     cuts: Annotated[int | None, Option(help="At how many dates to change the future.")] = None,
     *,
-    made: ForecastFlags,
+    named: StrategyFlags,
     data: DataFlags,
     span: SpanFlags,
     output: OutputFlags,
@@ -38,10 +27,9 @@ def audit(
     import pandas as pd
 
     import backtest
-    from backtest.cli.loading import one_strategy
     from backtest.cli.modules import load_file
 
-    name, plugin = one_strategy(strategy, signal, rule, made.load(data))
+    name, plugin = named.one(data)
     if build is None:
         found = backtest.audit(plugin, data.load(), cuts=cuts, **vars(span))
     else:

@@ -1,6 +1,6 @@
 """The flags that name files of ready-made forecasts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -42,7 +42,8 @@ class ForecastFlags:
     def load(self, data: DataFlags) -> dict[str, Any]:
         """A signal for each model, by name."""
         if not self.forecasts:
-            require(self == ForecastFlags(), "--dated and --forecast-... need --forecasts FILE.")
+            unused = all(getattr(self, one.name) == one.default for one in fields(ForecastFlags))
+            require(unused, "--dated and --forecast-... need --forecasts FILE.")
             return {}
         require(
             self.dated,

@@ -13,8 +13,6 @@ from typing import Any
 from backtest.cli.modules import installed_packages, load_file
 from backtest.errors import BacktestError, PluginError, SettingsError, require, unknown_name
 
-Texts = list[str] | None
-Made = dict[str, Any] | None
 _FILE = re.compile(r"(?P<path>.+\.py)(?::(?P<name>.+))?", re.IGNORECASE)
 _TABLE = re.compile(r"[^(]+\.(csv|tsv|txt|xlsx?|parquet|zip|gz)", re.IGNORECASE)
 _FLAGS = {
@@ -86,36 +84,6 @@ def all_plugins(texts: Iterable[str], role: type) -> dict[str, Any]:
         for name, plugin in plugins(text, role).items():
             found[f"{name} ({text})" if name in found else name] = plugin
     return found
-
-
-def line_up(strategies: Texts, signals: Texts, rules: Texts, made: Made = None) -> dict[str, Any]:
-    """The strategies named, and every signal, named or already ``made``, with every rule."""
-    from backtest.plugins.base import Allocation, Signal, Strategy
-    from backtest.plugins.timing import Timing
-
-    feeds = all_plugins(signals or [], Signal) | (made or {})
-    require(feeds or not rules, "--rule needs a --signal to feed it.")
-    require(strategies or feeds, "Name a strategy (FILE.py[:Class]) or a --signal.")
-    found = all_plugins(strategies or [], Strategy)
-    if feeds:
-        allocations = all_plugins(rules or ["MeanVariance"], Allocation)
-        for signal_name, signal in feeds.items():
-            for rule_name, rule in allocations.items():
-                found[f"{signal_name} + {rule_name}"] = Timing(signal, rule)
-    return found
-
-
-def one_strategy(
-    strategy: str | None, signals: Texts, rules: Texts, made: Made = None
-) -> tuple[str, Any]:
-    found = line_up([strategy] if strategy else None, signals, rules, made)
-    how = "--forecast-column" if made else "FILE.py:Name"
-    require(
-        len(found) == 1,
-        f"That names several strategies: {', '.join(found)}. Pick one ({how}), or use "
-        "backtest compare.",
-    )
-    return next(iter(found.items()))
 
 
 def evaluate(text: str, module: ModuleType | None = None) -> Any:

@@ -33,10 +33,6 @@ SignalFlag = Annotated[
     Names,
     Option(metavar="PLUGIN", help="A signal: 'Regression(dfy, window=120)' or FILE.py[:Class]."),
 ]
-RuleFlag = Annotated[
-    Names,
-    Option(metavar="PLUGIN", help="A rule for the signal: MeanVariance (default), MertonTiming..."),
-]
 
 
 @dataclass
@@ -146,6 +142,27 @@ class OutputFlags:
                 typer.echo(f"Wrote {written.write(path)}", err=True)
 
 
+@dataclass
+class SavingFlags(OutputFlags):
+    save: Annotated[Path | None, Option(help="Save a .parquet file for backtest.load.")] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.save:
+            require(
+                self.save.suffix.lower() == ".parquet",
+                f"--save writes Parquet, so name the file .parquet, not {self.save}. For a table, "
+                "use --out.",
+            )
+            require_writable(self.save)
+
+    def keep(self, found: Any, brief: Report, full: Callable[[], Report] | None = None) -> None:
+        """``show`` a result or a comparison, and save it."""
+        self.show(brief, full or found.to_report)
+        if self.save:
+            typer.echo(f"Saved {found.save(self.save)}", err=True)
+
+
 def _keep_inputs(flags: Mapping[str, Any]) -> None:
     """Refuse to write over a file that the command reads."""
 
@@ -183,9 +200,8 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
         # Importing a package of plugins is what adds its scores, sections and sources.
         installed_packages()
         _keep_inputs(flags)
-        for name in ("save", "checkpoint"):
-            if flags.get(name):
-                require_writable(flags[name], folder=name == "checkpoint")
+        if flags.get("checkpoint"):
+            require_writable(flags["checkpoint"], folder=True)
         span = flags.get("start"), flags.get("end")
         for name, owner in groups.items():
             own = inspect.signature(owner).parameters  # type: ignore[arg-type]

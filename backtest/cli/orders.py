@@ -4,17 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from backtest.cli.forecasts import ForecastFlags
-from backtest.cli.options import (
-    PLUGIN_HELP,
-    DataFlags,
-    OutputFlags,
-    RuleFlag,
-    SignalFlag,
-    with_flags,
-)
+from backtest.cli.options import DataFlags, OutputFlags, with_flags
+from backtest.cli.strategies import StrategyFlags
 from backtest.errors import DataError, require
 
 _JOURNAL = Path("orders-journal.json")
@@ -22,9 +15,6 @@ _JOURNAL = Path("orders-journal.json")
 
 @with_flags
 def orders(
-    strategy: Annotated[str | None, Argument(help=PLUGIN_HELP)] = None,
-    signal: SignalFlag = None,
-    rule: RuleFlag = None,
     *,
     holdings: Annotated[
         Path, Option(metavar="FILE", help="Each ticker with its shares or value, and the cash.")
@@ -59,13 +49,12 @@ def orders(
         str | None, Option(metavar="MONTH", help="The backtest's first month, as 2008-01.")
     ] = None,
     cost: Annotated[float, Option(help="One-way trading cost, which is left in cash.")] = 0.0,
-    made: ForecastFlags,
+    named: StrategyFlags,
     data: DataFlags,
     output: OutputFlags,
 ) -> None:
     """Turn updated files and your holdings into this month's orders, and keep a journal."""
     import backtest
-    from backtest.cli.loading import one_strategy
     from backtest.orders.prices import Quote, last_closes
     from backtest.orders.routine import day_of
 
@@ -75,7 +64,7 @@ def orders(
         for own in filter(None, [holdings, kept, *(prices or [])]):
             same = target.expanduser().resolve() == own.expanduser().resolve()
             require(not same, f"--out would write over {own}. Name another file.")
-    _, plugin = one_strategy(strategy, signal, rule, made.load(data))
+    _, plugin = named.one(data)
     dataset, day = data.load(), day_of(today)
     quotes: dict[str, Quote] = {}
     for source in data.data or []:

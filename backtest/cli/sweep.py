@@ -9,20 +9,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Option, echo
 
-from backtest.cli.forecasts import ForecastFlags
-from backtest.cli.options import (
-    PLUGIN_HELP,
-    DataFlags,
-    Names,
-    OutputFlags,
-    RuleFlag,
-    RunFlags,
-    SignalFlag,
-    assignment,
-    with_flags,
-)
+from backtest.cli.options import DataFlags, Names, OutputFlags, RunFlags, assignment, with_flags
+from backtest.cli.strategies import StrategyFlags
 from backtest.errors import BacktestError, require
 
 _NUMBER = r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d{1,2})?)\s*"
@@ -39,9 +29,6 @@ class Ranking(StrEnum):
 
 @with_flags
 def sweep(
-    strategy: Annotated[str | None, Argument(help=PLUGIN_HELP)] = None,
-    signal: SignalFlag = None,
-    rule: RuleFlag = None,
     *,
     vary: Annotated[
         Names,
@@ -59,13 +46,12 @@ def sweep(
     checkpoint: Annotated[
         Path | None, Option(help="Keep finished parts in this folder, and resume from it.")
     ] = None,
-    made: ForecastFlags,
+    named: StrategyFlags,
     data: DataFlags,
     settings: RunFlags,
     output: OutputFlags,
 ) -> None:
     """Backtest every combination of some settings. JSON and CSV output hold every variant."""
-    from backtest.cli.loading import one_strategy
     from backtest.engine.settings import Settings
     from backtest.sweeps.finished import Sweep
     from backtest.sweeps.report import sweep_report, with_every_variant, write_report
@@ -74,7 +60,7 @@ def sweep(
     require(vary, "Name a setting and its values, as in --vary allocation.risk_aversion=2,3,5.")
     stated = [assignment(text, "--vary") for text in vary or []]
     require(len(dict(stated)) == len(stated), "Give each --vary key once, with all its values.")
-    _, plugin = one_strategy(strategy, signal, rule, made.load(data))
+    _, plugin = named.one(data)
     grid = {key: _values(key, text) for key, text in stated}
     variants = Variants(plugin, data.load(), grid, Settings(**settings.settings()))
     with _client(scheduler) as client:
