@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -133,11 +134,16 @@ def out_of_date(data: Dataset, stop: int, ending: Ending | None) -> str | None:
     return f"The returns go on to {last}, but {facts[0]}, so the last position is out of date."
 
 
-def missing_at(panel: Panel, read: Collection[str], row: int) -> str | None:
-    """Why a decision at the close of ``row`` is not a full one, if it lacked a predictor."""
-    names = [] if reads_everything(panel, read) else predictors_in(panel, sorted(read))
-    missing = [name for name in names if np.isnan(panel.table[row, panel.layout.columns[name]])]
-    return f"there is no value of {', '.join(missing)} at this close" if missing else None
+def missing_at(panel: Panel, read: Collection[str], row: int) -> list[str]:
+    """The predictors read that have no value at the close of ``row``."""
+    columns, latest = panel.layout.columns, panel.table[row].tolist()
+    missing = [name for name in predictors_in(panel, read) if math.isnan(latest[columns[name]])]
+    if missing and reads_everything(panel, read):
+        # Among them are the columns that have ended, which the report names, or not yet begun.
+        ended = {one.column for one in endings(panel, missing) if one.stop <= row}
+        begun = ~np.isnan(panel.table[:row]).all(axis=0)
+        missing = [name for name in missing if name not in ended and begun[columns[name]]]
+    return sorted(missing)
 
 
 def cautions_on(panel: Panel, read: Collection[str], stop: int) -> list[str]:

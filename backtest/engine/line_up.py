@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from backtest.arrays import Floats
 from backtest.data.dataset import Dataset
+from backtest.data.panel import Panel
 from backtest.data.screen import findings
 from backtest.engine.benchmark import Returns, benchmark_of
 from backtest.engine.day_effects import day_effects
@@ -25,6 +26,7 @@ from backtest.engine.endings import (
     last_forecasts,
     missing_at,
     out_of_date,
+    reads_everything,
 )
 from backtest.engine.rival import Rival
 from backtest.engine.settings import (
@@ -220,8 +222,8 @@ class LineUp:
         )  # fmt: skip
         fallbacks = decisions.all_fallbacks()
         read = decisions.trace.read
-        lacking = fallbacks.get(stop) or missing_at(data.panel, read, stop - 1)
-        upcoming, ended = _upcoming(decisions, lacking), cautions_on(data.panel, read, stop)
+        upcoming = _upcoming(decisions, fallbacks.get(stop), data.panel, stop)
+        ended = cautions_on(data.panel, read, stop)
         if self.ending is not None:
             ended.insert(0, self.ending.cut_short(data.panel))
         if stale := out_of_date(data, stop, self.ending):
@@ -292,8 +294,13 @@ def _suspect_columns(
     return SuspectColumns(failing)
 
 
-def _upcoming(decisions: Decisions, fallback: str | None) -> Upcoming | str:
+def _upcoming(
+    decisions: Decisions, fallback: str | None, panel: Panel, stop: int
+) -> Upcoming | str:
     if decisions.last_error is not None:
         return str(decisions.last_error)
+    missing = missing_at(panel, decisions.trace.read, stop - 1)
+    if missing and not reads_everything(panel, decisions.trace.read):
+        fallback = fallback or f"there is no value of {', '.join(missing)} at this close"
     forecast: Any = None if decisions.forecasts is None else decisions.forecasts.mean[-1].tolist()
-    return Upcoming(forecast, decisions.weights[-1].tolist(), fallback)
+    return Upcoming(forecast, decisions.weights[-1].tolist(), fallback, missing)

@@ -37,8 +37,7 @@ class Orders(Reported):
 
     ``result`` is the backtest, and ``decision`` what the ``journal`` keeps. ``changes`` are those
     of its ``earlier`` decisions that would be different today. ``unpriced_bill`` names the bill,
-    if it may be a fund but is neither listed in the holdings nor priced. ``missing`` are the
-    predictors that had no value for this decision.
+    if it may be a fund but is neither listed in the holdings nor priced.
     """
 
     table: pd.DataFrame
@@ -50,7 +49,6 @@ class Orders(Reported):
     earlier: int
     added: bool
     unpriced_bill: str | None
-    missing: Sequence[str]
 
     @property
     def date(self) -> pd.Period:
@@ -67,8 +65,8 @@ class Orders(Reported):
         if self.result.suspects:
             yield "Do not place these orders before checking the dates of the data."
             yield from leaks.withheld(self.result)
-        if self.missing:
-            yield f"These orders were decided without a value of {', '.join(self.missing)}."
+        if missing := self.result.next.missing:
+            yield f"These orders were decided without a value of {', '.join(missing)}."
         elif fallback := self.result.next.fallback:
             yield f"These orders rest on a fallback: {fallback.rstrip('.')}."
         trades, cash = self.table["trade"].iloc[:-1], self.table.iloc[-1]

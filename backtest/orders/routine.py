@@ -13,7 +13,6 @@ from backtest.data.dataset import Dataset
 from backtest.datasets.reading import periods
 from backtest.datasets.reading.cells import FilePath, as_path
 from backtest.datasets.reading.numbers import DecimalMark
-from backtest.engine.endings import endings, predictors_in, reads_everything
 from backtest.engine.run import run
 from backtest.engine.settings import Cost
 from backtest.errors import DataError, SettingsError, require, require_choice
@@ -82,17 +81,10 @@ def monthly_orders(
         require_writable(path)
     rows = read_holdings(holdings, decimal)
     on_paper = run(strategy, data, start=start, cost=cost)
-    _ = on_paper.next  # It refuses inputs that end early, and names them.
+    position = on_paper.next  # It refuses inputs that end early, and names them.
     month = _last_close(data.calendar, day)
     close = str(month)
-    missing = _missing(on_paper, data)
-    if missing and not allow_missing:
-        raise DataError(
-            f"There is no value of {', '.join(missing)} at the close of {close}, so these would "
-            "not be the orders of the strategy that was tested. Update the files, or state a "
-            "publication lag with lags= (--lag). To decide without it, say allow_missing=True "
-            "(--allow-missing)."
-        )
+    position.require_whole(allow_missing)
     if max(past, default=close) > close:
         raise DataError(f"The journal reaches {max(past)}, but the data stop in {close}.")
     recent = {
@@ -137,7 +129,7 @@ def monthly_orders(
     added = path is not None and append(path, entry)
     fund = data.provenance.bill_fund
     idle = None if keep_cash or account.bill_fund or fund in data.assets else fund
-    return Orders(table, on_paper, account, entry, changes, path, len(past), added, idle, missing)
+    return Orders(table, on_paper, account, entry, changes, path, len(past), added, idle)
 
 
 def day_of(today: str | datetime.date | None) -> pd.Timestamp:
@@ -160,16 +152,6 @@ def _last_close(calendar: Calendar, day: pd.Timestamp) -> pd.Period:
     if month > now:
         raise DataError(f"The data run to {month}, which is after today, {day.date()}.")
     return month
-
-
-def _missing(result: Result, data: Dataset) -> list[str]:
-    """The predictors read that have no value at the last close."""
-    panel, read = data.panel, result.record.setup.read or ()
-    # ``history.frame()`` also takes the columns that ended long ago, which the report names.
-    ended = {one.column for one in endings(panel, read) if reads_everything(panel, read)}
-    lacking = np.isnan(panel.table[-1]) & ~np.isnan(panel.table).all(axis=0)
-    late = (name for name in predictors_in(panel, read) if lacking[panel.layout.columns[name]])
-    return sorted(set(late) - ended)
 
 
 def _weights_at(result: Result, close: str) -> dict[str, float] | None:

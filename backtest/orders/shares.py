@@ -24,7 +24,7 @@ def order_table(
     rates = np.append(rates, np.full(len(others), rates.max()))
     cash, exits = account.cash or 0.0, rates[count:] * np.abs(others)
     liquid = cash + float(others.sum() - exits.sum())
-    ideal = result.trades(held[:count], cash=liquid)
+    ideal = result.trades(held[:count], cash=liquid, allow_missing=True)
     # The bill fund stays unless the bills would not even cover the cost of selling it.
     stays = False
     if account.bill_fund and others[0] >= 0:

@@ -127,11 +127,12 @@ class Predictions:
 
 @dataclass(frozen=True)
 class Upcoming:
-    """The decision for the period after the run."""
+    """The decision for the period after the run, and the predictors ``missing`` at that close."""
 
     forecast: float | list[float] | None
     weights: list[float]
     fallback: str | None
+    missing: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)

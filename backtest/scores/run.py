@@ -29,7 +29,8 @@ from backtest.statistics import performance
 class Next:
     """The decision for the period after the run: numbers for one asset, Series for several.
 
-    ``held`` is what the backtest holds going into it, after drift.
+    ``held`` is what the backtest holds going into it, after drift. ``missing`` names the predictors
+    that had no value at the last close.
     """
 
     date: pd.Period
@@ -37,6 +38,16 @@ class Next:
     weights: Any
     held: Any
     fallback: str | None
+    missing: tuple[str, ...]
+
+    def require_whole(self, allow_missing: bool) -> None:
+        if self.missing and not allow_missing:
+            raise DataError(
+                f"There is no value of {', '.join(self.missing)} at the close before {self.date}, "
+                "so these would not be the trades of the strategy that was tested. Update the "
+                "files, or state a publication lag with lags= (--lag). To decide without it, say "
+                "allow_missing=True (--allow-missing)."
+            )
 
 
 class Run:
@@ -152,6 +163,7 @@ class Run:
             by_asset(upcoming.weights),
             by_asset(held.tolist()),
             upcoming.fallback,
+            tuple(upcoming.missing),
         )
 
     def summary(
@@ -199,9 +211,16 @@ class Run:
         table.index.name = labels.name
         return table
 
-    def trades(self, holdings: Any, *, cash: float = 0.0) -> pd.DataFrame:
-        """What to buy and sell to go from the values now held to ``next.weights``."""
-        return trades(self.record.market, self.next.weights, holdings, cash)
+    def trades(
+        self, holdings: Any, *, cash: float = 0.0, allow_missing: bool = False
+    ) -> pd.DataFrame:
+        """What to buy and sell to go from the values now held to ``next.weights``.
+
+        A predictor with no value at the last close is refused, unless you ``allow_missing`` ones.
+        """
+        position = self.next
+        position.require_whole(allow_missing)
+        return trades(self.record.market, position.weights, holdings, cash)
 
     def _series(self, found: list[Any], name: str) -> pd.Series[float]:
         index = _index_of(tuple(SCORES)).view()

@@ -83,6 +83,14 @@ def test_a_ragged_end_and_a_habit_of_gaps_are_no_ending(missing):
     assert "no value of x1" in backtest.run(Compares(), without(missing)).next.fallback
 
 
+def test_trades_without_the_latest_value_must_be_asked_for(tmp_path):
+    result = backtest.run(ALONE, without(MONTHS[-3] < MONTHS))
+    for one in (result, backtest.load(result.save(tmp_path / "late.parquet"))):
+        with pytest.raises(DataError, match="no value of x1 at the close before 2013-05"):
+            one.trades(100.0)
+        assert one.trades(100.0, allow_missing=True)["trade"].notna().all()
+
+
 def test_a_column_that_only_came_along_in_a_frame_ends_nothing():
     class Frames(Strategy):
         def weights(self, history):

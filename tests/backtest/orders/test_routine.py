@@ -234,7 +234,7 @@ class FromTheFrame(Strategy):
 @pytest.mark.parametrize("strategy", [Timing(Regression("x"), MeanVariance()), FromTheFrame()])
 def test_orders_without_a_late_predictor_must_be_asked_for(orders, tmp_path, strategy, late):
     data, journal = with_predictors(x=late, y=0), tmp_path / "journal.json"
-    with pytest.raises(DataError, match="no value of x at the close of 2020-12"):
+    with pytest.raises(DataError, match="no value of x at the close before 2021-01"):
         orders(strategy, data=data, journal=journal)
     assert not journal.exists()
     found = orders(strategy, data=data, allow_missing=True)
@@ -244,8 +244,8 @@ def test_orders_without_a_late_predictor_must_be_asked_for(orders, tmp_path, str
 def test_columns_that_are_not_read_or_ended_long_ago_stop_no_orders(orders):
     assert not orders(
         Timing(Regression("x"), MeanVariance()), data=with_predictors(x=0, y=2)
-    ).missing
-    assert not orders(FromTheFrame(), data=with_predictors(x=0, y=40)).missing
+    ).result.next.missing
+    assert not orders(FromTheFrame(), data=with_predictors(x=0, y=40)).result.next.missing
 
 
 def test_any_other_fallback_comes_before_the_orders(orders):
