@@ -29,10 +29,20 @@ def blame(error: Exception, plugin: object, calendar: Calendar, row: int) -> Bac
         error.args = (f"{where}: {error}",)
         blamed = error
     else:
-        blamed = PluginError(f"{where}, raised {type(error).__name__}: {error}")
+        blamed = PluginError(f"{where}, raised {type(error).__name__}: {error}{_hint(error)}")
         blamed.__cause__ = error
     blamed.located = True
     return blamed
+
+
+def _hint(error: Exception) -> str:
+    """For the two slips that nearly every first plugin makes."""
+    on_an_array = isinstance(error, AttributeError) and isinstance(error.obj, np.ndarray)
+    if on_an_array and hasattr(pd.Series, str(getattr(error, "name", ""))):
+        return ". The history gives numpy arrays: use [-1], or history.frame() for pandas."
+    if isinstance(error, IndexError) and "out of bounds" in str(error):
+        return ". Return None until the history is long enough."
+    return ""
 
 
 def ask_signal(signal: Signal, history: History) -> Forecast | None:

@@ -92,6 +92,8 @@ class History:
 
     def _meant_by(self, name: object) -> str:
         """The column of which this is the publisher's own name."""
+        if isinstance(name, int | slice):
+            raise DataError("history takes a column's name first, as in history['excess'][-1].")
         layout = self.layout
         ours = layout.other_names.ours(name) if isinstance(name, str) else None
         for one in (name, ours):
