@@ -1,5 +1,7 @@
 """Puts the subcommands together, and turns errors into one message."""
 
+import atexit
+import gc
 import inspect
 import sys
 import traceback
@@ -70,6 +72,9 @@ def _options(
 
 
 def main() -> None:
+    # Most of a command's objects are its libraries', which are no garbage: a tenth of its time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except BacktestError as error:

@@ -8,7 +8,7 @@ from signals import (
     BayesianRegression,
     Combination,
     HistoricalMean,
-    MarkovRegime,
+    MedianCut,
     Momentum,
     Regression,
 )
@@ -33,7 +33,7 @@ def demo() -> Comparison:
         "Combination": Combination(regressions.values()),
         "PLS index": Regression(PLS(["tbl", "dfy", "infl", momentum])),
         "Bill rate, empirical prior": BayesianRegression("tbl"),
-        "Momentum, by Markov regime": Regression(momentum, regime=MarkovRegime("dfy")),
+        "Momentum, by credit regime": Regression(momentum, regime=MedianCut("dfy")),
     }
     line_up = {
         "Buy and hold": BuyAndHold(),
