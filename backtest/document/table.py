@@ -147,7 +147,9 @@ def shown(value: Any, spec: str) -> str:
     if math.isinf(number):
         return "inf" if number > 0 else "-inf"
     if spec == "bp":
-        return f"{number * 1e4:z,.0f} bp"
+        # A cost or a subsidy of more than the whole trade has no meaning as a figure.
+        beyond = ">10,000" if number > 0 else "<-10,000"
+        return f"{beyond} bp" if abs(number) > 1 else f"{number * 1e4:z,.0f} bp"
     if spec == "p":
         return "<0.001" if number < 0.0005 else f"{number:.3f}"
     if abs(number) >= 1e9:

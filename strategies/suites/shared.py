@@ -81,7 +81,8 @@ def passing_forecasts(runs: Mapping[str, Result]) -> str:
     picks = picked_from(judged) if judged else {}
     p_values = pd.Series({name: one.forecast_p for name, one in picks.items()}, dtype=float)
     passed = ", ".join(f'"{name}"' for name in p_values.index[p_values < LEVEL])
-    return f"Allowing for the {len(judged)} tried, {passed or 'none'} passed the forecast test."
+    tried = max((one.tried for one in picks.values()), default=0)
+    return f"Allowing for the {tried} tried, {passed or 'none'} passed the forecast test."
 
 
 def stand_in(request: Request, wanted: str) -> list[str]:

@@ -38,9 +38,9 @@ def build(request: Request) -> Report:
     change = after["growth"] - before["growth"]
     most = str(change.abs().idxmax())
     answer = [
-        f"The funds are {', '.join(data.assets)}. Trading {when}, and not at the close that gave "
-        f'the signal, matters most to "{most}": it grows {after["growth"][most]:.2%} a year in '
-        f"place of {before['growth'][most]:.2%}."
+        f'Trading {when}, and not at the close that gave the signal, matters most to "{most}": '
+        f"it grows {after['growth'][most]:.2%} a year in place of {before['growth'][most]:.2%}. "
+        f"The funds are {', '.join(data.assets)}."
     ]
     table = Table(
         f"At the close and {when}",
