@@ -58,7 +58,7 @@ class Track:
         self.survived: Values = self.net.T[-1] > -1
 
     @once
-    def moments(self) -> tuple[Values, Values]:
+    def moments(self) -> Values:
         """The mean and variance of the net returns, up to ruin."""
         return mean_and_variance(self.net, until_ruin=True)
 
@@ -86,7 +86,11 @@ class Tracks:
     @once
     def excess(self) -> Floats:
         """The assets' excess returns, periods by assets."""
-        return (self.record.market.returns[self.rows].T - self.risk_free).T
+        returns = self.record.market.returns[self.rows]
+        if returns.shape[1] == 1:
+            # numpy is much quicker when it has nothing to broadcast.
+            return (returns.ravel() - self.risk_free).reshape(-1, 1)
+        return returns - self.risk_free[:, None]
 
     @once
     def own(self) -> Track:
@@ -132,7 +136,7 @@ class Tracks:
         return only_where(~np.isnan(own.net.T[0] + positions.invested), counts)
 
     @once
-    def constant(self) -> tuple[Values, Values]:
+    def constant(self) -> Values:
         """The mean and variance of holding the strategy's mean weights throughout, at no cost.
 
         They are traded as late as the strategy, or the delay would pass for timing.
@@ -144,14 +148,14 @@ class Tracks:
         return mean_and_variance(self.risk_free + parts.sum(axis=1))
 
     @once
-    def costless(self) -> tuple[Values, Values]:
+    def costless(self) -> Values:
         """The mean and variance of the strategy's returns with no costs or fees."""
         parts = self.own.ledger.earned
         if parts is None:
             return mean_and_variance(self.positions.earned)
         return mean_and_variance(self.risk_free + parts[self.rows].sum(axis=1))
 
-    def cer_of(self, moments: tuple[Values, Values], track: Track | None = None) -> Values:
+    def cer_of(self, moments: Values, track: Track | None = None) -> Values:
         """The CER of a variation of a track, by default the strategy's; NaN if that was ruined."""
         found = performance.certainty_equivalent(*moments, self.risk_aversion, self.per_year)
         return only_where((track or self.own).survived, found)
@@ -187,12 +191,12 @@ class Tracks:
 
     @property
     def daily_drawdown(self) -> Values:
-        if math.isnan(self.own.net[0]):
+        if self.record.market.days is None or math.isnan(self.own.net[0]):
             return math.nan
         return deepest_fall_by_day(self.record.ledger, self.record.market, self.rows)
 
     @once
-    def active(self) -> tuple[Values, Values]:
+    def active(self) -> Values:
         """The mean and variance of the net return over the benchmark's."""
         mean, variance = mean_and_variance(self.own.net, self.benchmark.net)
         both = self.own.survived & self.benchmark.survived
@@ -232,5 +236,5 @@ class Tracks:
 
 
 def deepest_fall_by_day(ledger: Ledger, market: Market, rows: Rows = EVERY_ROW) -> float:
-    daily = None if market.days is None else Daily.of(ledger, market)
+    daily = Daily.of(ledger, market)
     return math.nan if daily is None else float(performance.drawdown(daily.wealth(rows)).min())

@@ -41,7 +41,8 @@ def _even_wealth(
             continue
         # A cost of 1 / peak takes everything, so positive steps only approach it.
         limit = 1 / max(peak, other_peak) if lead > 0 else math.inf
-        root = _root(lead, own, other, lead / traded / 2, limit) if traded > _TIE else math.nan
+        least = lead / (traded + lead / limit)
+        root = _root(lead, own, other, least, limit) if traded > _TIE else math.nan
         if math.isnan(root):
             wiped_out = lead > 0 and peak > max(other_peak, _TIE)
             root = limit if wiped_out else math.copysign(math.inf, lead)
@@ -50,7 +51,7 @@ def _even_wealth(
 
 @lean_kernel
 def _root(lead: float, own: Floats, other: Floats, cost: float, limit: float) -> float:
-    """Step away from zero, from well inside the smallest ``cost`` that could matter, until the
+    """Step away from zero, from the smallest ``cost`` that could erase the lead, until the
     lead changes sign. Then close in by the Anderson-Bjorck method. NaN if it never does."""
     a, lead_a, b, lead_b = 0.0, lead, 0.0, lead
     crossed = False

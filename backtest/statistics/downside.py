@@ -75,10 +75,11 @@ def expected_shortfall(net: Floats) -> Values:
         return expected_shortfall(net[~np.isnan(net)]) if net[0] == net[0] else math.nan
     worst = net.copy()
     worst.partition(whole)
-    found = np.vecdot(worst[..., : whole + 1], _tail_shares(net.shape[-1]))
-    if net.ndim > 1:
-        for row in np.flatnonzero(np.isnan(net[:, -1])):
-            found[row] = expected_shortfall(net[row])
+    if net.ndim == 1:
+        return worst[: whole + 1].dot(_tail_shares(len(net)))
+    found = np.vecdot(worst[:, : whole + 1], _tail_shares(net.shape[1]))
+    for row in np.flatnonzero(np.isnan(net[:, -1])):
+        found[row] = expected_shortfall(net[row])
     return found
 
 

@@ -34,9 +34,9 @@ def flat(values: Values) -> Floats:
 
 def only_where(condition: Values, values: Values) -> Values:
     """``values``, and NaN where the condition fails."""
-    if type(condition) is np.ndarray:
-        return np.where(condition, values, np.nan)
-    return values if condition else math.nan
+    if type(condition) is not np.ndarray:
+        return values if condition else math.nan
+    return np.where(condition, values, np.nan)
 
 
 # A lean kernel cannot return a slice, so this is written into its callers.

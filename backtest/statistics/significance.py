@@ -25,7 +25,8 @@ def t_ratio(values: Floats, lags: int = 0) -> Values:
         for lag in range(1, min(lags, count - 1) + 1):
             covariance = np.vecdot(centred[..., lag:], centred[..., :-lag]) / (count - 1)
             variance = variance + 2 * (1 - lag / (lags + 1)) * covariance
-    return mean * (count / only_where(variance > 0, variance)) ** 0.5
+        variance = only_where(variance > 0, variance)
+    return mean * (count / variance) ** 0.5
 
 
 def upper_tail(z: Values) -> Values:
