@@ -2,6 +2,6 @@
 
 from backtest.ledger.book import Ledger, no_return_error
 from backtest.ledger.market import Market
-from backtest.ledger.prompt import drift, settle_each
+from backtest.ledger.prompt import drift, earn_each, settle_each
 
-__all__ = ["Ledger", "Market", "drift", "no_return_error", "settle_each"]
+__all__ = ["Ledger", "Market", "drift", "earn_each", "no_return_error", "settle_each"]

@@ -15,7 +15,7 @@ from backtest.ledger.market import Market
 def constant_earnings(weights: Sequence[float], market: Market) -> Floats:
     """Each asset's part of the excess return of ``weights`` that are restored each period for free,
     as late as the market trades. An asset is held while it exists."""
-    prompt = np.array(weights) * np.nan_to_num(market.returns - market.risk_free[:, None])
+    prompt: Floats = np.array(weights) * np.nan_to_num(market.returns - market.risk_free[:, None])
     if not market.days_late:
         return prompt
     free = replace(market, cost=0 * market.cost, borrowing_spread=0.0, fee=0.0, short_cost=0.0)

@@ -81,6 +81,18 @@ def settle_each(
 
 
 @lean_kernel
+def earn_each(weights: Floats, returns: Floats, risk_free: Floats, earned: Floats) -> bool:
+    """The returns of ``settle_each`` where nothing is charged. Says whether all survive."""
+    stops = 0
+    for i in range(len(weights)):
+        own, market = weights[i][:, None], returns[i % len(returns)][:, None]
+        for row in range(len(risk_free)):
+            earned[i, row] = made = _earn(own, market, risk_free, row)[0]
+            stops += not made > -1.0
+    return stops == 0
+
+
+@lean_kernel
 def _earn(
     weights: Floats, returns: Floats, risk_free: Floats, row: int
 ) -> tuple[float, float, float]:

@@ -27,7 +27,7 @@ from backtest.scores.record import Record
 from backtest.scores.table import Score, is_built_in_score
 from backtest.statistics.accuracy import Losses
 
-OF_FORECASTS = ("r2_oos", "clark_west", "diebold_mariano", "mse_f", "enc_new")
+OF_FORECASTS: tuple[str, ...] = ("r2_oos", "clark_west", "diebold_mariano", "mse_f", "enc_new")
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,7 @@ class Direct:
             Terms(*(np.full(count, one) for one in (*shared, self.real.setup.risk_aversion))),
             lambda weights: np.copyto(weights, own),
             lambda weights: np.copyto(weights, rival),
+            self.scores,
             returns,
             Losses(*errors),
         )

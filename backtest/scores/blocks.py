@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from backtest.arrays import Floats
-from backtest.ledger import Ledger, Market, settle_each
+from backtest.ledger import Ledger, Market, earn_each, settle_each
 from backtest.scores.record import Record
+from backtest.scores.table import Score, may_read_turnover
 from backtest.scores.tracks import Track, Tracks, deepest_fall_by_day
 from backtest.statistics.accuracy import Losses
 from backtest.statistics.rows import Values
@@ -46,7 +47,10 @@ class Terms(NamedTuple):
 
 
 class Block(Tracks):
-    """Runs like that in ``record``, with other weights, on other ``terms`` or other ``returns``."""
+    """Runs like that in ``record``, with other weights, on other ``terms`` or other ``returns``.
+
+    It can give only the ``scores`` that it is told of.
+    """
 
     def __init__(
         self,
@@ -54,12 +58,14 @@ class Block(Tracks):
         terms: Terms,
         own: Fill,
         rival: Fill,
+        scores: Iterable[Score],
         returns: Floats | None = None,
         losses: Losses | None = None,
     ) -> None:
         super().__init__(record, losses=losses)
         self.risk_aversion = terms.risk_aversion
         self.terms, self.fill_own, self.fill_rival = terms, own, rival
+        self._needs_turnover = any(map(may_read_turnover, scores))
         self._redrawn = returns is not None
         self._returns = record.market.returns.reshape(1, -1) if returns is None else returns
 
@@ -98,6 +104,11 @@ class Block(Tracks):
         found, charges = np.empty((4, len(terms.cost), self.periods)), np.array(terms[:4])
         charges[1:] /= self.per_year
         fill(found[0])
+        # Following the trades takes three quarters of a ledger's time, and often nothing needs it.
+        free = not (self._needs_turnover or charges.any())
+        if free and earn_each(found[0], self._returns, self.risk_free, found[1]):
+            unknown = np.broadcast_to(np.nan, found[1].shape)
+            return Track(Ledger(found[0, ..., None], found[1], unknown, found[1]))
         settle_each(found[0], self._returns, self.risk_free, charges, found[1:])
         return Track(Ledger(found[0, ..., None], found[1], found[2], found[3]))
 

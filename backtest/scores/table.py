@@ -156,6 +156,9 @@ _ON_REQUEST = (
 SCORES = {score.name: score for score in _IN_SUMMARY}
 """The scores of ``summary``, in its order."""
 EVERY_SCORE = SCORES | {score.name: score for score in _ON_REQUEST}
+SCORED_AT = Score("risk_aversion", "Risk aversion", "g", lambda run: run.risk_aversion)
+"""Sweeps note it beside each variant's scores."""
+_BUILT_IN = frozenset([*EVERY_SCORE, SCORED_AT.name])
 
 
 def add_score(score: Score) -> None:
@@ -168,7 +171,12 @@ def add_score(score: Score) -> None:
 
 
 def is_built_in_score(score: Score) -> bool:
-    return any(score.name == one.name for one in (*_IN_SUMMARY, *_ON_REQUEST))
+    return score.name in _BUILT_IN
+
+
+def may_read_turnover(score: Score) -> bool:
+    of_trades = score.name.startswith(("turnover", "break_even", "max_drawdown_daily"))
+    return of_trades or not is_built_in_score(score)
 
 
 def score_named(name: str) -> Score:

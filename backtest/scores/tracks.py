@@ -58,7 +58,7 @@ class Track:
         self.survived: Values = self.net.T[-1] > -1
 
     @once
-    def moments(self) -> Values:
+    def moments(self) -> tuple[Values, Values]:
         """The mean and variance of the net returns, up to ruin."""
         return mean_and_variance(self.net, until_ruin=True)
 
@@ -136,7 +136,7 @@ class Tracks:
         return only_where(~np.isnan(own.net.T[0] + positions.invested), counts)
 
     @once
-    def constant(self) -> Values:
+    def constant(self) -> tuple[Values, Values]:
         """The mean and variance of holding the strategy's mean weights throughout, at no cost.
 
         They are traded as late as the strategy, or the delay would pass for timing.
@@ -148,14 +148,14 @@ class Tracks:
         return mean_and_variance(self.risk_free + parts.sum(axis=1))
 
     @once
-    def costless(self) -> Values:
+    def costless(self) -> tuple[Values, Values]:
         """The mean and variance of the strategy's returns with no costs or fees."""
         parts = self.own.ledger.earned
         if parts is None:
             return mean_and_variance(self.positions.earned)
         return mean_and_variance(self.risk_free + parts[self.rows].sum(axis=1))
 
-    def cer_of(self, moments: Values, track: Track | None = None) -> Values:
+    def cer_of(self, moments: tuple[Values, Values], track: Track | None = None) -> Values:
         """The CER of a variation of a track, by default the strategy's; NaN if that was ruined."""
         found = performance.certainty_equivalent(*moments, self.risk_aversion, self.per_year)
         return only_where((track or self.own).survived, found)
@@ -196,7 +196,7 @@ class Tracks:
         return deepest_fall_by_day(self.record.ledger, self.record.market, self.rows)
 
     @once
-    def active(self) -> Values:
+    def active(self) -> tuple[Values, Values]:
         """The mean and variance of the net return over the benchmark's."""
         mean, variance = mean_and_variance(self.own.net, self.benchmark.net)
         both = self.own.survived & self.benchmark.survived

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def slide(moments: Moments, rows: Floats, states: Ints, stop: int, window: int) 
 
 @lean_kernel
 def _enter(
-    moments: Moments, rows: Floats, states: Ints, row: int, sign: float, columns: int
+    moments: Moments, rows: Floats, states: Ints, row: int, sign: float, columns: Any
 ) -> bool:
     """Welford's update, adding (+1) or removing (-1) a row. Says whether precision was lost."""
     size, mean, scatter, peak, _, band = moments

@@ -13,13 +13,14 @@ NO_VARIANCE = 1e-28
 
 def mean_and_variance(
     values: Floats, less: Floats | None = None, *, until_ruin: bool = False
-) -> Values:
+) -> tuple[Values, Values]:
     """The mean and the variance with divisor n - 1; NaN where there are too few values.
 
     ``less`` is first taken from the values. ``until_ruin`` leaves out the NaNs at their end.
     """
     other, share = (values, 0.0) if less is None else (less, 1.0)
-    return by_row(_moments, 2, values, other.ravel(), share, until_ruin)
+    found: tuple[Values, Values] = by_row(_moments, 2, values, other.ravel(), share, until_ruin)
+    return found
 
 
 @lean_kernel

@@ -5,15 +5,19 @@ They take flat arrays. One with a single row, such as the bill's returns, serves
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
 
-from backtest.arrays import Floats
+from backtest.arrays import Floats, Function
 
 Values = Any
 """A number for one series, or an array with one for each row of a block."""
+
+
+def _compiled(**options: Any) -> Callable[[Function], Function]:
+    return cast(Callable[[Function], Function], numba.njit(**options))
 
 
 def by_row(kernel: Callable[..., None], count: int, values: Floats, *others: Any) -> Values:
@@ -40,7 +44,7 @@ def only_where(condition: Values, values: Values) -> Values:
 
 
 # A lean kernel cannot return a slice, so this is written into its callers.
-@numba.njit(inline="always")
+@_compiled(inline="always")
 def row_of(values: Floats, row: int, periods: int) -> Floats:
     start = row * periods % max(len(values), 1)
     return values[start : start + periods]
@@ -48,17 +52,17 @@ def row_of(values: Floats, row: int, periods: int) -> Floats:
 
 # Only these may be reordered, which lets a loop total several periods at a time. On a whole
 # kernel, fastmath would break the checks for NaN.
-@numba.njit(fastmath={"reassoc"})
+@_compiled(fastmath={"reassoc"})
 def plus(total: float, value: float) -> float:
     return total + value
 
 
-@numba.njit(fastmath={"reassoc"})
+@_compiled(fastmath={"reassoc"})
 def times(product: float, value: float) -> float:
     return product * value
 
 
-@numba.njit(fastmath={"reassoc", "nnan", "nsz"})
+@_compiled(fastmath={"reassoc", "nnan", "nsz"})
 def larger(highest: float, value: float) -> float:
     """Neither may be NaN."""
     return value if value > highest else highest

@@ -68,7 +68,7 @@ def direction_calls(called_up: Flags, went_up: Flags) -> dict[str, float]:
     """The contingency table of the Henriksson-Merton test, with its exact and normal p-values."""
     count, ups, calls = len(went_up), int(went_up.sum()), int(called_up.sum())
     hits = int((called_up & went_up).sum())
-    up, down, exact = henriksson_merton(1.0 * called_up, 1.0 * went_up)
+    up, down, exact = henriksson_merton(called_up.astype(float), went_up.astype(float))
     spread = calls * ups * (count - ups) * (count - calls)
     variance = spread / (count**2 * (count - 1)) if spread else math.nan
     return {

@@ -41,7 +41,7 @@ class Batch:
 
     def score(self, variants: Ints, found: Floats, kept: Flags) -> tuple[Flags, dict[int, Floats]]:
         """Fill ``found``. Returns which variants are done, and the bets of those kept."""
-        done = np.zeros(len(variants), bool)
+        done: Any = np.zeros(len(variants), bool)
         bets: dict[int, Floats] = {}
         # On the terms that every variant shares, and free of those that are swept.
         free: Any = {axis.path[0]: 0.0 for axis in self.grid.at(Level.LEDGER)}
@@ -97,6 +97,7 @@ class Batch:
                 Terms(*(values[rows] for values in terms)),
                 lambda weights, rows=rows: own(rows, weights),  # type: ignore[misc]
                 lambda weights, rows=rows: rival(rows, weights),  # type: ignore[misc]
+                self.scores,
             )
             if record.market.days_late:
                 yield from zip(rows[:, None], one_by_one(block), strict=True)

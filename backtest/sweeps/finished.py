@@ -15,7 +15,7 @@ from backtest.arrays import Floats, Ints
 from backtest.errors import SettingsError, require, require_choice
 from backtest.progress import track
 from backtest.results.result import Result
-from backtest.scores.table import EVERY_SCORE, SCORES, Score, score_named
+from backtest.scores.table import EVERY_SCORE, SCORED_AT, SCORES, score_named
 from backtest.sweeps.grid import Grid, Level
 from backtest.sweeps.parts import parts_of, scored_parts
 from backtest.sweeps.scorer import Metric, Scored, Scorer
@@ -29,7 +29,6 @@ Folder = str | PathLike[str]
 RANKINGS = ("cer", "sharpe")
 # The bets of this many variants are kept, for the tests that need to see them side by side.
 MOST_KEPT = 500
-_SCORED_AT = Score("risk_aversion", "Risk aversion", "g", lambda run: run.risk_aversion)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +56,9 @@ class Sweep:
         """With ``rank_by``, it also gathers what a report needs."""
         grid, named = variants.grid, _named(metrics, rank_by)
         columns = grid.columns()
-        for name in named.keys() & {*columns, "error", _SCORED_AT.name}:
+        for name in named.keys() & {*columns, "error", SCORED_AT.name}:
             raise SettingsError(f"A metric cannot be called {name!r}: the table has that column.")
-        named[_SCORED_AT.name] = _SCORED_AT
+        named[SCORED_AT.name] = SCORED_AT
         keeps = rank_by is not None or checkpoint is not None
         kept = _spread(np.sort(grid.rows[contenders(grid)])) if keeps else np.empty(0, np.int64)
         store = None
@@ -79,7 +78,7 @@ class Sweep:
         errors = np.full(grid.size, None)
         errors[row_of[list(scored.errors)]] = list(scored.errors.values())
         found = dict(zip(named, scored.scores[grid.rows].T, strict=True))
-        aversions = found.pop(_SCORED_AT.name)
+        aversions = found.pop(SCORED_AT.name)
         investors = aversions[~np.isnan(aversions)]
         several = len(investors) and investors.min() < investors.max()
         if several and all(axis.path != ("risk_aversion",) for axis in grid.at(Level.LEDGER)):

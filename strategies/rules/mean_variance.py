@@ -71,10 +71,10 @@ class MeanVariance(PathAllocation):
             return solve_path(mean / self.risk_aversion, variance, limits, history.assets)
         if is_by_asset(self.bounds):
             bounds_of(self.bounds, assets_seen(forecasts, history))
-        weights, (lowest, highest) = np.empty((1, len(mean))), self.one_asset_limits()
+        weights, (lowest, highest) = np.empty(len(mean)), self.one_asset_limits()
         terms = np.array([[self.risk_aversion], [lowest], [highest]], float)
-        fill_clipped(per_variance(mean, variance), terms, weights)
-        return weights[0]
+        fill_clipped(per_variance(mean, variance), terms, weights[None])
+        return weights
 
     def batch(self, swept: Swept, count: int) -> Batch | None:
         """Many variants of this rule at once, for a sweep on one asset."""

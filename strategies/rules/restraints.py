@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backtest import History
-from backtest.extending import Floats, ForecastPath, Ints, lean_kernel
+from backtest.extending import Flags, Floats, ForecastPath, Ints, lean_kernel
 from strategies.rules.bands import banded
 from strategies.rules.batches import Batch, Fill, Range, clipped, reach_of, within
 from strategies.schedule import months_into_block
@@ -35,7 +35,7 @@ def restrained(inner: Batch, restraints: Restraints) -> Batch:
             phase = months_into_block(calendar, forecasts.first, months, ending)
             own[0], own[1], own[2], own[3], own[4] = width, slack, budget, months, phase
             own[5] = calendar.months % months
-        has_band, first = terms[:, 0].any(axis=1), forecasts.first
+        has_band, first = np.asarray(terms[:, 0].any(axis=1)), forecasts.first
         market = history.returns[first:].copy(), history.risk_free[first:].copy()
         reach = reach_of(forecasts, history)
 
@@ -58,7 +58,7 @@ def _trade_together(
     bills: Floats,
     reach: Floats,
     terms: Floats,
-    has_band: Ints,
+    has_band: Flags,
     step: float,
     limits: Range,
     room: Floats,

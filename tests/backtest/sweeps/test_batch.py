@@ -74,6 +74,15 @@ def test_ruin_is_scored_as_in_a_single_run(metrics):
         assert_row_is(table.iloc[row], run(strategy, DATA, cost=0.002), metrics)
 
 
+@pytest.mark.parametrize("bounds", [(0, 1.5), (-90, 90)])
+def test_each_score_alone_is_the_same_when_trading_is_free(bounds):
+    strategy = Timing(Regression("x1"), MeanVariance(bounds=bounds))
+    grid = {"allocation.risk_aversion": [0.01, 0.3, 3, 9]}
+    together = sweep(strategy, DATA, grid)
+    for name in SCORES:
+        assert sweep(strategy, DATA, grid, metrics=name)[name].equals(together[name])
+
+
 def test_no_rule_is_made_for_each_variant(monkeypatch):
     made, check = [], MeanVariance.__post_init__
     monkeypatch.setattr(MeanVariance, "__post_init__", lambda self: made.append(1) or check(self))
