@@ -87,7 +87,7 @@ def expected_shortfall(net: Floats) -> Values:
 def _tail_shares(periods: int) -> Floats:
     """The tail seldom holds a whole number of periods, so its mildest counts in part."""
     whole, part = divmod(periods, ONE_IN)
-    return np.array([ONE_IN] * whole + [part], float) / periods
+    return np.array([ONE_IN / periods] * whole + [part / periods])
 
 
 def spells_under_water(drawdown: Floats) -> Ints:
