@@ -32,7 +32,7 @@ from backtest.extending import (
     slide,
 )
 from signals.features.base import Aim, Features, as_features, columns_of
-from signals.projection import Projection, project
+from signals.projection import Projection, load
 from signals.regimes.base import Regime, as_regime, regime_states, states_at_origins
 
 # What happened at one origin, as flags that add up.
@@ -134,14 +134,12 @@ def choose_layer(moments: Moments, state: int, needed: int, switching: bool) -> 
 @lean_kernel
 def _slide(sample: FitSample, source: Projection | None, origin: int) -> None:
     """Only one branch is compiled, since ``source`` is an argument."""
-    stop = origin - sample.horizon + 1
     if source is None:
-        slide(sample.moments, sample.rows, sample.states, stop, sample.window)
+        slide(
+            sample.moments, sample.rows, sample.states, origin - sample.horizon + 1, sample.window
+        )
     if source is not None:
-        slide(source.moments, source.rows, sample.states, stop, sample.window)
-        # Before the run, an index is taken as it stood when the run began.
-        step = max(origin - sample.first, 0)
-        project(source, step, origin, sample.states[origin], sample.moments, sample.rows[origin])
+        load(source, origin, sample.states[origin], sample.moments, sample.rows[origin])
 
 
 @frozen

@@ -14,42 +14,62 @@ from backtest.extending import NO_STATE, Floats, Ints, Moments, lean_kernel
 
 
 class Projection(NamedTuple):
-    """The table's ``rows`` and ``moments``, with the target last, and how they become predictors.
+    """At each origin from ``first``: the predictors ``today``, and their moments with the target's.
 
-    ``spans`` has a row for each predictor: a component, a first column and the one after its last.
-    At the run's n-th origin it is ``loadings[n, component] @ (row - centre[n])`` in those columns.
+    The moments have two layers: all pairs, and those in today's state. ``most`` is the most pairs
+    that the window has held. ``spans`` has a row for each predictor: its row in the loadings, its
+    first column in the table, and the column after its last.
     """
 
-    moments: Moments
-    rows: Floats
+    first: int
     spans: Ints
-    loadings: Floats
-    centre: Floats
+    today: Floats
+    most: Ints
+    size: Ints
+    mean: Floats
+    scatter: Floats
+
+    @classmethod
+    def empty(cls, first: int, origins: int, spans: list[tuple[int, int, int]]) -> Projection:
+        count = len(spans)
+        return cls(
+            first,
+            np.array(spans),
+            np.empty((origins, count)),
+            np.empty(origins, np.int64),
+            np.empty((origins, 2), np.int64),
+            np.empty((origins, 2, count + 1)),
+            np.empty((origins, 2, count + 1, count + 1)),
+        )
 
 
 @lean_kernel
 def project(
-    table: Projection, step: int, origin: int, state: int, moments: Moments, today: Floats
+    moments: Moments,
+    row: Floats,
+    state: int,
+    loadings: Floats,
+    centre: Floats,
+    out: Projection,
+    step: int,
 ) -> None:
-    """Fill in today's predictors, and their moments over all pairs and in today's state."""
-    spans, loadings, centre = table.spans, table.loadings[step], table.centre[step]
-    count, target = len(spans), len(centre)
-    moments.progress[1] = table.moments.progress[1]
-    for turn in range(1 if state == NO_STATE else 2):
-        layer = turn * (state + 1)
-        means, scatter = table.moments.mean[layer], table.moments.scatter[layer]
-        moments.size[layer] = table.moments.size[layer]
-        moments.mean[layer, count] = means[target]
-        moments.scatter[layer, count, count] = scatter[target, target]
+    """Fill in one origin from a table's ``moments`` and today's ``row``, each less ``centre``."""
+    spans, count, target = out.spans, len(out.spans), len(centre)
+    out.most[step] = moments.progress[1]
+    for slot in range(1 if state == NO_STATE else 2):
+        layer = slot * (state + 1)
+        means, scatter = moments.mean[layer], moments.scatter[layer]
+        out.size[step, slot], out.mean[step, slot, count] = moments.size[layer], means[target]
+        out.scatter[step, slot, count, count] = scatter[target, target]
         for one in range(count):
             own, start, stop = loadings[spans[one, 0]], max(spans[one, 1], 0), spans[one, 2]
-            latest = mean = with_target = 0.0
+            today = mean = with_target = 0.0
             for i in range(start, stop):
-                latest += own[i] * (table.rows[origin, i] - centre[i])
+                today += own[i] * (row[i] - centre[i])
                 mean += own[i] * (means[i] - centre[i])
                 with_target += own[i] * scatter[target, i]
-            today[one], moments.mean[layer, one] = latest, mean
-            moments.scatter[layer, count, one] = with_target
+            out.today[step, one], out.mean[step, slot, one] = today, mean
+            out.scatter[step, slot, count, one] = with_target
             for other in range(one + 1):
                 theirs, begin = loadings[spans[other, 0]], max(spans[other, 1], 0)
                 total = _lower_part(scatter, own, start, stop, theirs, begin, spans[other, 2])
@@ -57,7 +77,23 @@ def project(
                     total += total
                 elif begin == start:
                     total += _lower_part(scatter, theirs, start, stop, own, start, stop)
-                moments.scatter[layer, one, other] = total
+                out.scatter[step, slot, one, other] = total
+
+
+@lean_kernel
+def load(source: Projection, origin: int, state: int, moments: Moments, today: Floats) -> None:
+    """Copy one origin to where a model looks for it."""
+    step, count = origin - source.first, len(source.spans)
+    moments.progress[1] = source.most[step]
+    for i in range(count):
+        today[i] = source.today[step, i]
+    for slot in range(1 if state == NO_STATE else 2):
+        layer = slot * (state + 1)
+        moments.size[layer] = source.size[step, slot]
+        for i in range(count + 1):
+            moments.mean[layer, i] = source.mean[step, slot, i]
+            for j in range(i + 1):
+                moments.scatter[layer, i, j] = source.scatter[step, slot, i, j]
 
 
 @lean_kernel

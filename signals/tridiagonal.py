@@ -62,8 +62,8 @@ def reflect(matrix: Floats, size: int, vector: Floats, back: bool) -> None:
 
 
 @lean_kernel
-def solve_shifted(work: Floats, size: int, shift: float, least: float, vector: Floats) -> float:
-    """Replace ``vector`` by (T + shift)^-1 times it, and return the trace of that inverse.
+def solve_shifted(work: Floats, size: int, shift: float, least: float, vector: Floats) -> None:
+    """Replace ``vector`` by (T + shift)^-1 times it.
 
     The sum must be definite. Rounding may not take a pivot nearer to zero than ``least``.
     """
@@ -73,12 +73,10 @@ def solve_shifted(work: Floats, size: int, shift: float, least: float, vector: F
         pivot = work[DIAGONAL, i] + shift - ratio * work[BESIDE, i]
         inverse = work[_INVERSES, i] = 1.0 / (max(pivot, least) if least > 0 else min(pivot, least))
         previous = vector[i] = vector[i] - ratio * previous
-    ratio = entry = trace = 0.0
+    ratio = 0.0
     for i in range(size - 1, -1, -1):
         previous = vector[i] = vector[i] * work[_INVERSES, i] - ratio * previous
-        entry = work[_INVERSES, i] + ratio * ratio * entry
-        trace, ratio = trace + entry, work[_RATIOS, i]
-    return trace
+        ratio = work[_RATIOS, i]
 
 
 @lean_kernel

@@ -31,8 +31,9 @@ def extend_factor(factor: Floats, row: int) -> float:
         shared = factor[row, j]
         for k in range(j):
             shared -= factor[row, k] * factor[j, k]
-        factor[row, j] = shared / factor[j, j]
-        pivot -= factor[row, j] ** 2
+        # The reciprocal need not wait for the entry before this one, as a division would.
+        entry = factor[row, j] = shared * (1.0 / factor[j, j])
+        pivot -= entry * entry
     return pivot
 
 
@@ -51,9 +52,9 @@ def whiten(factor: Floats, rows: Floats) -> None:
 def unwhiten(factor: Floats, vector: Floats) -> None:
     """Replace ``vector`` by the inverse of the factor's transpose times it."""
     for i in range(len(vector) - 1, -1, -1):
-        vector[i] /= factor[i, i]
+        entry = vector[i] = vector[i] * (1.0 / factor[i, i])
         for k in range(i):
-            vector[k] -= factor[i, k] * vector[i]
+            vector[k] -= factor[i, k] * entry
 
 
 @lean_kernel

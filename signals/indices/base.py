@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from backtest import History
-from backtest.extending import Moments, Pairs, frozen, require
+from backtest.extending import Ints, Moments, Pairs, frozen, require
 from signals.features.base import (
     Aim,
     Features,
@@ -22,6 +22,7 @@ from signals.features.base import (
 )
 from signals.indices.members import IndexPath, Scaling, without_gaps
 from signals.model import FitSample, all_settled
+from signals.projection import Projection
 
 WEIGHT = " weight: "
 
@@ -49,12 +50,14 @@ class Fitted(NamedTuple):
     """An index at each origin, and which of its ``members`` have gaps, as its ``shape``.
 
     ``table`` has the components' names, the columns they are made from, and each weight's path.
+    ``pairs`` lines those columns up with the target.
     """
 
     table: Regressors
     path: IndexPath
     shape: bytes
     members: Regressors
+    pairs: Pairs
 
 
 @frozen
@@ -94,29 +97,40 @@ class Index(LearnedFeature):
     ) -> None:
         """For each origin from ``sample.first``: standardise, choose the weights, and record."""
 
-    def fit(self, history: History, first: int, aim: Aim) -> Fitted:
-        """The index at origins ``first`` on, or only today's if a member revises its past."""
+    def fit(
+        self,
+        history: History,
+        first: int,
+        aim: Aim,
+        model: object = None,
+        states: Ints | None = None,
+    ) -> Fitted:
+        """The index at origins ``first`` on, or only today's if a member revises its past.
+
+        For a ``model`` that has no other feature, it is projected on the way, in these ``states``.
+        """
         features: Any = self.features
         members = columns_of(features, history, aim)
-        columns, gappy = without_gaps(members.values)
+        columns, shape = without_gaps(members.values)
 
         def new_pairs() -> Pairs:
-            pairs = Pairs(history, len(columns), [aim.asset or 0])
-            if not self.compares_members:
-                pairs.moments = Moments.empty(len(columns) + 1, band=int(gappy.any()))
+            pairs = Pairs(history, len(columns), [aim.asset or 0], regimes=states is not None)
+            if model is None and not self.compares_members:
+                pairs.moments = Moments.empty(len(columns) + 1, band=max(shape))
             return pairs
 
-        kept, shape = history.state((self, aim), KeptPairs), gappy.tobytes()
+        kept = history.state((self, aim, model), KeptPairs)
         pairs, revised = kept.of(shape, new_pairs), not all_settled(features)
-        pairs.update(history, first, aim.target, aim.horizon, columns, revised=revised)
+        pairs.update(history, first, aim.target, aim.horizon, columns, states, revised=revised)
         sample = FitSample.of(pairs, history, first, aim, switching=False)
-        path = IndexPath.empty(len(history) + 1 - first, self.width, len(gappy), len(columns))
-        scaling = history.state((Scaling, shape), lambda: Scaling.empty(gappy))
-        self.weigh(sample, scaling, path, members.names, kept)
+        origins, spans = len(history) + 1 - first, [(i, 0, len(columns)) for i in range(self.width)]
+        projection = Projection.empty(first, 0 if model is None else origins, spans)
+        path = IndexPath.empty(origins, len(shape), projection)
+        self.weigh(sample, Scaling.empty(shape), path, members.names, kept)
         names = column_names(self.name or type(self).__name__, self.width)
         labels = [name + WEIGHT + member for name in names for member in members.names]
         weights: Any = dict(zip(labels, path.weights.reshape(-1, len(labels)).T, strict=True))
-        return Fitted(Regressors(names, columns, weights), path, shape, members)
+        return Fitted(Regressors(names, columns, weights), path, shape, members, pairs)
 
     def learn(self, history: History, aim: Aim) -> Regressors:
         if aim.asset is not None or len(history.assets) == 1:
@@ -131,7 +145,7 @@ class Index(LearnedFeature):
         return Regressors.joined(each)
 
     def _rebuilt(self, history: History, aim: Aim, prefix: str) -> Regressors:
-        (names, columns, weights, _), path, _, members = self.fit(history, len(history), aim)
+        (names, columns, weights, _), path, _, members, _ = self.fit(history, len(history), aim)
         centred = np.array(columns) - path.centre.T
         details = {name: np.asarray(one).item() for name, one in weights.items()} | members.details
         return Regressors(

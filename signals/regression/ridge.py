@@ -15,9 +15,11 @@ from backtest.extending import (
     Identity,
     Ints,
     Moments,
+    extend_factor,
     frozen,
     lean_kernel,
     require_positive,
+    unwhiten,
 )
 from signals.indices.models import MomentModel
 from signals.model import Fits, FitSample
@@ -57,6 +59,9 @@ class Ridge(MomentModel):
         if self.penalty is not None:
             require_positive("penalty", self.penalty)
 
+    def looks_back(self) -> bool:
+        return self.penalty is None
+
     def fit(
         self, sample: FitSample, fits: Fits, names: list[str], history: History
     ) -> dict[str, Floats]:
@@ -68,7 +73,7 @@ class Ridge(MomentModel):
             trials = Trials.none()
             penalties = np.full(len(sample.rows), max(float(self.penalty), _LEAST_PENALTY))
         chosen = np.full(len(fits.mean), np.nan)
-        _ridge(sample, fits, trials, penalties, chosen, Problem.empty(len(names)))
+        _ridge(sample, fits, trials, penalties, chosen, Workspace.empty(len(names)))
         return {"penalty": chosen}
 
 
@@ -84,7 +89,7 @@ class Trials(NamedTuple):
     @classmethod
     def of(cls, sample: FitSample) -> Trials:
         """The trials begin at the first origin, and so must the moments."""
-        (sample.source or sample).moments.restart()
+        sample.moments.restart()
         rows, count = len(sample.rows), len(PENALTIES)
         made = np.full((rows, count), np.nan)
         return cls(made, np.zeros(count), np.empty(rows), np.zeros(1, np.int64))
@@ -95,108 +100,119 @@ class Trials(NamedTuple):
         return cls(np.empty((0, 0)), np.empty(0), np.empty(0), np.array([np.iinfo(np.int64).max]))
 
 
-class Problem(NamedTuple):
+class Workspace(NamedTuple):
     """One origin's fit to the predictors that are ``used``, each multiplied by its ``scale``.
 
-    Their correlations are made tridiagonal in ``matrix`` and ``work``. Their products with the
-    ``target``, their values ``today`` and the ``slopes`` are in those coordinates too.
+    ``matrix`` has their correlations, then a row of their products with the target, and then a
+    row of their values today.
     """
 
     used: Ints
     matrix: Floats
-    work: Floats
+    tridiagonal: Floats
     scale: Floats
-    target: Floats
-    today: Floats
-    slopes: Floats
+    vector: Floats
 
     @classmethod
-    def empty(cls, count: int) -> Problem:
-        matrix, work = np.empty((count, count)), np.empty((WORK_ROWS, count))
-        return cls(np.empty(count, np.int64), matrix, work, *np.empty((4, count)))
+    def empty(cls, count: int) -> Workspace:
+        matrix, tridiagonal = np.empty((count + 2, count + 1)), np.empty((WORK_ROWS, count))
+        return cls(np.empty(count, np.int64), matrix, tridiagonal, *np.empty((2, count)))
 
 
 @lean_kernel
 def _ridge(
-    sample: FitSample, fits: Fits, trials: Trials, penalties: Floats, chosen: Floats, fit: Problem
+    sample: FitSample,
+    fits: Fits,
+    trials: Trials,
+    penalties: Floats,
+    chosen: Floats,
+    work: Workspace,
 ) -> None:
     for origin in range(min(trials.reached[0], sample.first), sample.first + len(fits.mean)):
-        step, posed = origin - sample.first, -1
+        step = origin - sample.first
         # The trials come first, and need only half as many pairs.
         for turn in range(0 if origin == trials.reached[0] else 1, 1 if step < 0 else 2):
             needed = sample.needed if turn else max(sample.needed // 2, 2)
-            layer, count, flags = choose_sample(sample, origin, needed, fit.used)
-            if count > 0 and layer != posed:
-                _pose(sample, origin, layer, count, fit)
-                posed = layer
+            layer, count, flags = choose_sample(sample, origin, needed, work.used)
+            _standardise(sample, origin, layer, count, work)
             if turn == 0:
-                _try_penalties(sample, origin, layer, count, trials, fit)
+                _try_penalties(sample, origin, layer, count, trials, work)
                 continue
             fits.flags[step] = flags
             if count > 0:
                 chosen[step] = penalties[origin]
-                _record(sample.moments, layer, count, chosen[step], fit, fits, step)
+                _solve(sample.moments, layer, count, chosen[step], work, fits, step)
 
 
 @lean_kernel
-def _pose(sample: FitSample, origin: int, layer: int, count: int, fit: Problem) -> None:
-    scatter, means, used = sample.moments.scatter[layer], sample.moments.mean[layer], fit.used
+def _standardise(sample: FitSample, origin: int, layer: int, count: int, work: Workspace) -> None:
+    scatter, means = sample.moments.scatter[layer], sample.moments.mean[layer]
+    used, matrix, _, scale, _ = work
     for i in range(count):
-        scale = fit.scale[i] = 1.0 / math.sqrt(scatter[used[i], used[i]])
-        fit.target[i] = scale * scatter[len(used), used[i]]
-        fit.today[i] = scale * (sample.rows[origin, used[i]] - means[used[i]])
+        column = used[i]
+        own = scale[i] = 1.0 / math.sqrt(scatter[column, column])
+        matrix[count, i] = own * scatter[len(used), column]
+        matrix[count + 1, i] = own * (sample.rows[origin, column] - means[column])
         for j in range(i + 1):
-            fit.matrix[i, j] = scatter[used[i], used[j]] * scale * fit.scale[j]
-    tridiagonalise(fit.matrix, count, fit.work)
-    reflect(fit.matrix, count, fit.target, False)
-    reflect(fit.matrix, count, fit.today, False)
-
-
-@lean_kernel
-def _solve(fit: Problem, count: int, penalty: float) -> tuple[float, float]:
-    """Find the slopes. Returns what they add to the mean today, and their degrees of freedom."""
-    for i in range(count):
-        fit.slopes[i] = fit.target[i]
-    trace, added = solve_shifted(fit.work, count, penalty, penalty, fit.slopes), 0.0
-    for i in range(count):
-        added += fit.slopes[i] * fit.today[i]
-    return added, count - penalty * trace
+            matrix[i, j] = scatter[column, np.uint64(used[j])] * own * scale[j]
 
 
 @lean_kernel
 def _try_penalties(
-    sample: FitSample, origin: int, layer: int, count: int, trials: Trials, fit: Problem
+    sample: FitSample, origin: int, layer: int, count: int, trials: Trials, work: Workspace
 ) -> None:
     """Score the forecasts whose target has just been completed, and make the next ones."""
-    made, losses, best, reached = trials
-    done, target, leader = origin - sample.horizon, len(fit.used), 0
+    (made, losses, best, reached), (used, matrix, tridiagonal, _, slopes) = trials, work
+    done, leader = origin - sample.horizon, 0
+    tridiagonalise(matrix, count, tridiagonal)
+    for row in range(count, count + 2):
+        reflect(matrix, count, matrix[row], False)
     for i in range(len(losses)):
-        error = sample.rows[done, target] - made[done, i] if done >= 0 else math.nan
+        error = sample.rows[done, len(used)] - made[done, i] if done >= 0 else math.nan
         if math.isfinite(error):
             losses[i] += error * error
         # A tie, as before there is any error, goes to the larger penalty.
         if losses[i] <= losses[leader]:
             leader = i
-        if count > 0:
-            added, _ = _solve(fit, count, PENALTIES[i])
-            made[origin, i] = sample.moments.mean[layer, target] + added
+        for j in range(count):
+            slopes[j] = matrix[count, j]
+        solve_shifted(tridiagonal, count, PENALTIES[i], PENALTIES[i], slopes)
+        forecast = sample.moments.mean[layer, len(used)] if count > 0 else math.nan
+        for j in range(count):
+            forecast += slopes[j] * matrix[count + 1, j]
+        made[origin, i] = forecast
     best[origin], reached[0] = PENALTIES[leader], origin + 1
 
 
 @lean_kernel
-def _record(
-    moments: Moments, layer: int, count: int, penalty: float, fit: Problem, fits: Fits, step: int
+def _solve(
+    moments: Moments, layer: int, count: int, penalty: float, work: Workspace, fits: Fits, step: int
 ) -> None:
-    (added, parameters), target = _solve(fit, count, penalty), len(fit.used)
-    residual, intercept = moments.scatter[layer, target, target], moments.mean[layer, target]
+    (used, factor, _, scale, unit), means = work, moments.mean[layer]
+    target, freedom = len(used), moments.size[layer] - 1.0 - count
     for i in range(count):
-        residual -= fit.slopes[i] * (fit.target[i] + penalty * fit.slopes[i])
-    fits.mean[step], fits.sample_mean[step] = intercept + added, moments.mean[POOLED, target]
-    fits.variance[step] = max(residual, 0.0) / max(moments.size[layer] - 1 - parameters, 1e-9)
-    reflect(fit.matrix, count, fit.slopes, True)
+        factor[i, i] += penalty
+        factor[i, i] = math.sqrt(max(extend_factor(factor, i), penalty))
+    # The penalty gives back degrees of freedom, in proportion to the trace of the inverse.
+    for i in range(count):
+        for j in range(i + 1):
+            unit[j] = i == j
+        unwhiten(factor, unit[: i + 1])
+        squares = 0.0
+        for j in range(i + 1):
+            squares += unit[j] * unit[j]
+        freedom += penalty * squares
+    factor[count, count] = moments.scatter[layer, target, target]
+    residual, slopes = extend_factor(factor, count), factor[count, :count]
+    unwhiten(factor, slopes)
+    intercept = forecast = means[target]
     for i in range(target):
         fits.coefficients[step, i + 1] = 0.0
     for i in range(count):
-        slope = fits.coefficients[step, fit.used[i] + 1] = fit.slopes[i] * fit.scale[i]
-        intercept -= slope * moments.mean[layer, fit.used[i]]
-    fits.coefficients[step, 0] = intercept
+        slope = fits.coefficients[step, used[i] + 1] = slopes[i] * scale[i]
+        intercept -= slope * means[used[i]]
+        forecast += slopes[i] * factor[count + 1, i]
+        residual -= penalty * slopes[i] ** 2
+    fits.mean[step], fits.coefficients[step, 0] = forecast, intercept
+    fits.variance[step] = max(residual, 0.0) / max(freedom, 1e-9)
+    fits.sample_mean[step] = moments.mean[POOLED, target]

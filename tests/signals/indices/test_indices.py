@@ -197,6 +197,14 @@ def test_the_compiled_path_is_the_event_loop(signal, seed):
     backtest.check_plugin(signal, ragged(simulated(110, seed=seed)), seed=seed, cuts=3)
 
 
+def both_ways(model, features, **settings):
+    class Rebuilding(model):
+        def fit(self, *given):
+            return super().fit(*given)
+
+    return model(features, **settings), Rebuilding(features, **settings)
+
+
 @pytest.mark.parametrize(
     ("model", "chosen"),
     [
@@ -208,14 +216,8 @@ def test_the_compiled_path_is_the_event_loop(signal, seed):
 )
 @pytest.mark.parametrize("start", [None, "2007-01"])
 def test_indices_beside_other_predictors_equal_their_rebuilt_pasts(model, chosen, start):
-    class Rebuilding(model):
-        def fit(self, *given):
-            return super().fit(*given)
-
     features = ["x3", PLS(X), Momentum(months=6), PCA(X[:3], components=2), "x2"]
-    one_pass, rebuilding = (
-        kind(features, min_periods=20, **chosen) for kind in (model, Rebuilding)
-    )
+    one_pass, rebuilding = both_ways(model, features, min_periods=20, **chosen)
     assert offers_path(one_pass)
     assert not offers_path(rebuilding)
     data = ragged(simulated(130))
@@ -224,6 +226,22 @@ def test_indices_beside_other_predictors_equal_their_rebuilt_pasts(model, chosen
     pd.testing.assert_series_equal(ours.forecasts, expected.forecasts, rtol=1e-8)
     pd.testing.assert_frame_equal(ours.details, expected.details, rtol=1e-7)
     pd.testing.assert_series_equal(ours.fallbacks, expected.fallbacks)
+
+
+@pytest.mark.parametrize("every", [1, 5])
+@pytest.mark.parametrize("model", [Regression, Ridge])
+def test_a_users_signal_may_ask_at_some_closes_or_all(model, every):
+    class Asks(backtest.Signal):
+        def __init__(self, inner):
+            self.inner = inner
+
+        def forecast(self, history):
+            return 0.0 if len(history) % every else self.inner.forecast(history)
+
+    data, signals = ragged(simulated(130)), both_ways(model, PLS(X), min_periods=20)
+    ours, expected = (run(Asks(one), data, start="2003-01").forecasts for one in signals)
+    pd.testing.assert_series_equal(ours, expected, rtol=1e-8)
+    assert repr(signals[0]) == f"{model.__name__}({PLS(X)!r}, min_periods=20)"
 
 
 def test_two_indices_keep_their_own_details():
