@@ -41,6 +41,8 @@ class Carried:
         """A rule holds only for the original values: a mean of flows is no flow."""
         if self.marks.rule == "last" or self.values is None:
             return self.marks
+        if self.values.dtype == float and np.array_equal(values, self.values, equal_nan=True):
+            return self.marks
         unaltered = np.isin(values[~np.isnan(values)], self.values).all()
         return self.marks if unaltered else replace(self.marks, rule="last")
 

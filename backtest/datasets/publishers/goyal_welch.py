@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from backtest.data.calendar import place_rows
@@ -67,11 +69,8 @@ def goyal_welch(
             "(or price), D12, Rfree and CRSP_SPvw (or ret)."
         )
     monthly = None if frequency == "monthly" else _table(file, "monthly")
-    known, *finer = _parts(table, monthly, bill, timing, lags)
-    frame = known.frame.copy()
-    market, risk_free = frame.pop("market"), frame.pop("risk_free")
-    market = market.loc[risk_free.first_valid_index() :]
-    data = Dataset(market, risk_free, replace(known, frame=frame), source=known.source)
+    market, risk_free, source, (known, *finer) = _parts(table, monthly, bill, timing, lags)
+    data = Dataset(market.loc[risk_free.first_valid_index() :], risk_free, known, source=source)
     names = OtherNames(elsewhere=(partial(sheets_of, file, table.sheet),), ours=our_name)
     data = reduce(Dataset.join, finer, data._with(provenance=Provenance(names=names)))
     return with_ratios_tied(data, data.lags)
@@ -97,21 +96,22 @@ def described(
     table: Table, bill: Bill, timing: Timing = "published", lags: Lags | None = None
 ) -> Predictors:
     """Every series of one sheet under our names, with its timing, and ``risk_free`` as asked."""
-    return _parts(table, None, bill, timing, lags)[0]
+    market, risk_free, source, (own,) = _parts(table, None, bill, timing, lags)
+    return replace(own, frame=own.frame.assign(market=market, risk_free=risk_free), source=source)
 
 
 def _parts(
     table: Table, monthly: Table | None, bill: Bill, timing: Timing, lags: Lags | None
-) -> list[Predictors]:
+) -> tuple[pd.Series[float], pd.Series[float], str, list[Predictors]]:
+    """The market's return, the bill's, words on their source, and the predictors."""
     sheet, source = _series(table), f"Goyal and Welch, {table.place}"
-    returns = {"market": sheet.pop("market"), "risk_free": sheet["rfree"]}
+    market, risk_free = sheet.pop("market"), sheet["rfree"].rename("risk_free")
     if _is_quoted_yield(sheet, _months(table)):
         moved = bill == "earned"
-        returns["risk_free"] = sheet["rfree"].shift(int(moved))
+        risk_free = risk_free.shift(int(moved))
         source += ", bill yield moved to the period earned" if moved else ", bill yield as filed"
-    own, *finer = dated(sheet, None if monthly is None else _series(monthly), timing, lags)
-    source += f', timing="{timing}"'
-    return [replace(own, frame=own.frame.assign(**returns), source=source), *finer]
+    known = dated(sheet, None if monthly is None else _series(monthly), timing, lags)
+    return market, risk_free, f'{source}, timing="{timing}"', known
 
 
 def _series(table: Table) -> pd.DataFrame:
@@ -120,7 +120,9 @@ def _series(table: Table) -> pd.DataFrame:
     for given in table.frame:
         ours = our_name(str(given))
         names[str(given)] = f"{given} (added)" if ours in names.values() else ours
-    frame = table.frame.rename(columns=names).dropna(axis=1, how="all")
+    values = table.frame.to_numpy()
+    filled = ~np.isnan(values).all(axis=0)
+    frame = pd.DataFrame(values[:, filled], table.frame.index, [*compress(names.values(), filled)])
     if missing := sorted(ESSENTIAL - set(frame)):
         raise DataError(f"{table.place}: the column for {missing[0]} holds no numbers.")
     return without_gaps(frame)

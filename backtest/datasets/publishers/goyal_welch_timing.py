@@ -46,8 +46,9 @@ def dated(
     """
     require_choice("timing", timing, ("published", "as_filed"))
     usual = LAGS | PAYOUT_LAGS if timing == "published" else LAGS
-    built = [name for name, series in INGREDIENTS.items() if set(series) <= set(sheet)]
-    names = [*built, *(str(name) for name in sheet if name not in INGREDIENTS)]
+    filed = dict(zip(map(str, sheet), sheet.to_numpy().T, strict=True))
+    built = [name for name, series in INGREDIENTS.items() if set(series) <= filed.keys()]
+    names = [*built, *(name for name in filed if name not in INGREDIENTS)]
     if "ygap" in sheet and "ygap" not in built:
         # Without the earnings in it, it cannot be rebuilt and has to wait for them.
         names, usual = [*names, "ygap"], usual | {"ygap": usual.get("e12", 0)}
@@ -62,8 +63,9 @@ def dated(
     known = _published(_marked(sheet[sorted(needed)], own), sheet)
     if not finer.empty:
         known |= _published(_marked(finer, own), sheet)
-    frame = sheet.assign(**_built(known, sheet))
-    frame = frame[[name for name in names if name not in finer]].dropna(axis=1, how="all")
+    every = filed | _built(known, sheet)
+    kept = [name for name in names if name not in finer and not np.isnan(every[name]).all()]
+    frame = pd.DataFrame({name: every[name] for name in kept}, sheet.index)
     remarks = {
         name: [
             _AS_FILED * (timing == "as_filed" and name in PAYOUT_LAGS and name not in named),

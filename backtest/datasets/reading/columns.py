@@ -30,7 +30,7 @@ def cell_text(cell: Any) -> str:
 
 def as_texts(cells: Cells) -> Texts:
     if not isinstance(cells, arrow.Array):
-        texts = [cell_text(cell) if isinstance(cell, float) else str(cell) for cell in cells]
+        texts = [f"{cell:.12g}" if isinstance(cell, float) else str(cell) for cell in cells]
         return arrow.array(texts, arrow.string())
     if cells.type == arrow.string():
         return cells

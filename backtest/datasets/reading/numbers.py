@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import string
+from array import array
+from contextlib import suppress
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -128,10 +130,11 @@ class _Column(NamedTuple):
     def of(cls, cells: Cells) -> _Column:
         numbers = None
         if not isinstance(cells, arrow.Array):
-            cells = list(map(_COMMON_GAPS.get, cells, cells))
-            if (types := set(map(type, cells))) <= {float, int}:
-                return cls(np.array(cells, float))
-            if types != {str}:
+            cells = [one if type(one) is float else _COMMON_GAPS.get(one, one) for one in cells]
+            # Unlike numpy, array refuses text instead of reading it.
+            with suppress(TypeError):
+                return cls(np.array(array("d", cells)))
+            if set(map(type, cells)) != {str}:
                 numbers = np.array([cell if isinstance(cell, float) else np.nan for cell in cells])
                 cells = ["" if isinstance(cell, float) else str(cell) for cell in cells]
             cells = arrow.array(cells, arrow.string())
