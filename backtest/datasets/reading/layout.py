@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from backtest.arrays import Flags, Ints
-from backtest.datasets.reading.columns import Cells, cell_text
+from backtest.datasets.reading.columns import Cells, cell_text, filled
 from backtest.datasets.reading.dates import are_dates, is_date
 from backtest.datasets.reading.grid import cell_at as cell_at
 from backtest.datasets.reading.names import Members
@@ -89,7 +89,7 @@ def find_blocks(sheet: Sheet) -> Iterator[Block]:
     column, serials = found
     block: Block | None = None
     dated, read = are_dates(sheet.column(column), serials=serials), 0
-    for first, stop in np.flatnonzero(np.diff(dated, prepend=False, append=False)).reshape(-1, 2):
+    for first, stop in _runs(sheet, dated):
         if stop == first + 1 and _stands_alone(sheet, dated, first, column):
             dated[first] = False
             continue
@@ -100,6 +100,19 @@ def find_blocks(sheet: Sheet) -> Iterator[Block]:
     if block is not None:
         _check_undated(sheet, column, list(range(read, len(sheet))), at_edge=True)
         yield _down_to(read, block, dated)
+
+
+def _runs(sheet: Sheet, dated: Flags) -> list[list[int]]:
+    """Where each run of dated rows begins and stops. Some programs leave every other row empty."""
+    undated, kept = np.flatnonzero(~dated), None
+    if len(undated) > _SAMPLE_ROWS:
+        used = np.zeros(len(undated), bool)
+        for at in range(sheet.grid.widths[undated].max()):
+            used |= filled(sheet.grid.column(at, undated))
+        kept = np.delete(np.arange(len(dated)), undated[~used])
+    edges = np.diff(dated if kept is None else dated[kept], prepend=False, append=False)
+    runs = np.flatnonzero(edges).reshape(-1, 2)
+    return list((runs if kept is None else kept[runs - [0, 1]] + [0, 1]).tolist())
 
 
 def _down_to(stop: int, block: Block, dated: Flags) -> Block:

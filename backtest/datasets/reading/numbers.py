@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import string
 from array import array
-from contextlib import suppress
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 import numpy as np

@@ -38,6 +38,8 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
+_MINUS, _SPACES = "\N{MINUS SIGN}", " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
+_INTO_PLAIN = dict.fromkeys(f"$€£')+{_SPACES}", "") | {",": ".", "%": "e-2", "(": "-", _MINUS: "-"}
 _is_plain = re.compile(r" *-?\d+\.?\d*").fullmatch
 
 
@@ -58,13 +60,14 @@ def readings(cell: Any, marks: Sequence[str]) -> set[float]:
 
 
 def usual_numbers(texts: Texts, marks: Sequence[str]) -> Floats:
-    """As ``readings`` would read the likes of -1,010.31, $12 and 1.2%. NaN for all others."""
+    """As ``readings`` gives the likes of -1,010.31, $12, 1.2% and (0.5). NaN for all others."""
     mark, other = (marks[0], ".,".replace(marks[0], "")) if len(marks) == 1 else ("", "")
-    digits = rf"(?:[1-9]\d{{0,2}}(?:[{other}]\d{{3}})+|\d+)(?:[{mark}]\d+)?" if mark else r"\d+"
-    usual = spelling(texts.fill_null(""), rf"-?\$?{digits}%?")
+    whole = rf"[1-9]\d{{0,2}}(?:[{other}'{_SPACES}]\d{{3}})+|\d+"
+    number = rf"[$€£]?(?:{whole})" + rf"(?:[{mark}]\d+)?" * len(mark) + rf"(?:[{_SPACES}]?[%€])?"
+    usual = spelling(texts.fill_null(""), rf"[-+{_MINUS}]?{number}|\({number}\)")
     texts = texts.filter(usual)
     written = characters(texts)
-    for old, new in ((other, ""), (",", "."), ("$", ""), ("%", "e-2")):
+    for old, new in [(other, ""), *_INTO_PLAIN.items()]:
         if old and old.encode() in written:
             texts = compute.replace_substring(texts, old, new)
     values = np.full(len(usual), np.nan)

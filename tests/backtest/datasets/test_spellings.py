@@ -19,6 +19,7 @@ from backtest.datasets.reading.numerals import readings, usual_numbers
 from backtest.datasets.reading.text import text_sheet
 
 QUICK = settings(max_examples=150, derandomize=True, deadline=None)
+NUMBERS = r"[-+(\u2212]?[$€]?[0-9]{1,4}([.,' \xa0][0-9]{3})?([.,][0-9]{1,3})?( ?[%€])?\)?"
 PRICES = {"kind": "prices", "daily": True}
 DAYS = pd.bdate_range("2018-01-01", "2019-12-31", name="Date")
 
@@ -42,7 +43,7 @@ def test_rows_and_columns_are_those_that_the_csv_module_wrote(others):
 
 @QUICK
 @given(
-    st.lists(st.from_regex(r"-?\$?[0-9]{1,4}([.,][0-9]{1,3}){0,2}%?", fullmatch=True)),
+    st.lists(st.from_regex(NUMBERS, fullmatch=True)),
     st.sampled_from([".", ",", ".,"]),
 )
 def test_a_column_of_numbers_is_read_as_each_is_alone(cells, marks):
@@ -68,6 +69,11 @@ def test_a_file_of_several_blocks_keeps_its_row_numbers(write):
     lines[55_000] = lines[55_000].replace(",", ",about ", 1)
     with pytest.raises(DataError, match="row 55001: 'about 54997'"):
         read_table(write("\n".join(lines)))
+
+
+def test_an_empty_row_after_every_row(write):
+    lines = ["Title", "date,x", *(f"{day.date()},{n}" for n, day in enumerate(DAYS)), "Mean,3"]
+    assert_array_equal(read_table(write("\r\r\n".join(lines)))["x"], np.arange(len(DAYS)))
 
 
 @pytest.mark.parametrize("mark", ",. '")
