@@ -29,7 +29,7 @@ from signals.bayesian.recursion import LEAST_MASS
 _FIRST_LOOK, _TRIAL, _TRIAL_PER_SLOPE, _MOST_TRIALS = 32, 256, 64, 10
 # Effective draws as a share of all: enough to stop trying, to learn from, and to beat the chain.
 _GOOD, _FAIR, _POOR = 0.5, 0.1, 0.02
-_FREEDOM, _WIDER = 12.0, 1.08
+_FREEDOM, _WIDER = 12, 1.08
 _DRAWS_PER_SWEEP = 2
 
 
