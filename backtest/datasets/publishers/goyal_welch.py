@@ -69,8 +69,8 @@ def goyal_welch(
             "(or price), D12, Rfree and CRSP_SPvw (or ret)."
         )
     monthly = None if frequency == "monthly" else _table(file, "monthly")
-    market, risk_free, source, (known, *finer) = _parts(table, monthly, bill, timing, lags)
-    data = Dataset(market.loc[risk_free.first_valid_index() :], risk_free, known, source=source)
+    market, risk_free, origin, (known, *finer) = _parts(table, monthly, bill, timing, lags)
+    data = Dataset(market.loc[risk_free.first_valid_index() :], risk_free, known, source=origin)
     names = OtherNames(elsewhere=(partial(sheets_of, file, table.sheet),), ours=our_name)
     data = reduce(Dataset.join, finer, data._with(provenance=Provenance(names=names)))
     return with_ratios_tied(data, data.lags)

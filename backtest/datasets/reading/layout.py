@@ -112,7 +112,9 @@ def _runs(sheet: Sheet, dated: Flags) -> list[list[int]]:
         kept = np.delete(np.arange(len(dated)), undated[~used])
     edges = np.diff(dated if kept is None else dated[kept], prepend=False, append=False)
     runs = np.flatnonzero(edges).reshape(-1, 2)
-    return list((runs if kept is None else kept[runs - [0, 1]] + [0, 1]).tolist())
+    if kept is None:
+        return list(runs.tolist())
+    return [[kept[first], kept[stop - 1] + 1] for first, stop in runs.tolist()]
 
 
 def _down_to(stop: int, block: Block, dated: Flags) -> Block:

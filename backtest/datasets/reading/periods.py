@@ -25,7 +25,7 @@ def is_daily(index: pd.Index[Any]) -> bool:
 
 
 def _usual_gap(days: pd.DatetimeIndex) -> float:
-    gaps = np.diff(np.sort(days.to_numpy().view(np.int64)))
+    gaps = np.diff(np.sort(np.asarray(days.view(np.int64), np.int64)))
     return float(np.median(gaps)) * (pd.Timedelta(1, days.unit) / pd.Timedelta(days=1))
 
 
