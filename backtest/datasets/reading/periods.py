@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from backtest.arrays import Flags
+from backtest.arrays import Flags, Ints
 from backtest.data.calendar import place_rows
 from backtest.data.zones import local_days
 from backtest.datasets.reading.names import closing_column
@@ -25,7 +25,7 @@ def is_daily(index: pd.Index[Any]) -> bool:
 
 
 def _usual_gap(days: pd.DatetimeIndex) -> float:
-    gaps = np.diff(np.sort(np.asarray(days.view(np.int64), np.int64)))
+    gaps: Ints = np.diff(np.sort(days.to_numpy().view(np.int64)))
     return float(np.median(gaps)) * (pd.Timedelta(1, days.unit) / pd.Timedelta(days=1))
 
 
