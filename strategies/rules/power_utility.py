@@ -82,18 +82,33 @@ class PowerUtility(LognormalRule):
         return weights
 
     def batch(self, swept: Swept, count: int) -> Batch | None:
-        """Variants share one solution, unless they differ in risk aversion."""
-        plain = quadratic_rule(self).batch(swept, count)
-        if plain is None or "risk_aversion" in swept:
+        """Variants share their outcomes, and their solution too if they agree in risk aversion."""
+        merton = super().batch(swept, count)
+        if merton is None or ("risk_aversion" in swept and self.distribution != "lognormal"):
             return None
-        terms = np.array([np.ones(count), plain.limits.lowest, plain.limits.highest])
-        unbounded = replace(self, bounds=(-math.inf, math.inf), max_leverage=None)
+        aversions, limits = np.asarray(merton.risk_aversion), merton.limits
 
-        def prepare(forecasts: ForecastPath, history: History) -> Fill:
+        def clip(forecasts: ForecastPath, history: History) -> Fill:
+            unbounded = replace(self, bounds=(-math.inf, math.inf), max_leverage=None)
             best = unbounded.weight_path(forecasts, history)
+            terms = np.array([np.ones(count), limits.lowest, limits.highest])
             return lambda variants, weights: fill_clipped(best, terms.take(variants, 1), weights)
 
-        return plain._replace(prepare=prepare)
+        def solve(forecasts: ForecastPath, history: History) -> Fill:
+            guess, logs = merton.prepare(forecasts, history), in_log_terms(forecasts, history)
+            assert logs.variance is not None
+            shocks, chances = _normal_shocks(1)
+            outcomes = _outcomes(shocks * np.sqrt(logs.variance), chances, logs.mean).T.copy()
+
+            def fill(variants: Ints, weights: Floats) -> None:
+                guess(variants, weights)
+                for i, own in zip(variants, weights, strict=True):
+                    terms = aversions[i], limits.lowest[i], limits.highest[i]
+                    _best_weights(outcomes, chances, *terms, own)
+
+            return fill
+
+        return merton._replace(prepare=solve if "risk_aversion" in swept else clip)
 
     def _shocks(
         self, history: History, row: int, assets: list[int], portfolio: Floats | None = None

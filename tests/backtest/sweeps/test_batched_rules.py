@@ -39,6 +39,7 @@ RULES = [
     (MertonShare(), {"risk_aversion": [2, 7, 0], "bounds": BOUNDS}),
     (FractionalKelly(), {"fraction": [0.1, 0.9, 0, -1], "max_leverage": [None, 0.8]}),
     (PowerUtility(), {"bounds": BOUNDS, "max_leverage": [None, 0.8]}),
+    (PowerUtility(), {"risk_aversion": [1, 4.5, -1], "bounds": BOUNDS}),
     (ConstantMix(), {"mix": [None, 0, -0.5, 1.4, math.inf]}),
     (TRACKED, {"policy": [-0.2, 0.6, 1.2], "ranges": [0, 0.7, 3], "risk_aversion": [2, 9]}),
     (TRACKED, {"ranges": [(0.1, 1.4), (0.7, 0.9)], "tracking_error": [None, 0.03, 0.9]}),
