@@ -25,8 +25,10 @@ def is_daily(index: pd.Index[Any]) -> bool:
 
 
 def _usual_gap(days: pd.DatetimeIndex) -> float:
-    gaps: Ints = np.diff(np.sort(days.to_numpy().view(np.int64)))
-    return float(np.median(gaps)) * (pd.Timedelta(1, days.unit) / pd.Timedelta(days=1))
+    ticks: Ints = np.sort(days.to_numpy().view(np.int64))
+    return float(np.median(ticks[1:] - ticks[:-1])) * (
+        pd.Timedelta(1, days.unit) / pd.Timedelta(days=1)
+    )
 
 
 def in_order(frame: pd.DataFrame, place: str) -> pd.DataFrame:
