@@ -3,11 +3,8 @@
 from collections.abc import Callable
 from typing import TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
-
-from backtest.jit import Kernel
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -33,4 +30,9 @@ def lean_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, *, lean: bool) -> Function:
+    # Here, so that reading a file does not import numba.
+    import numba
+
+    from backtest.jit import Kernel
+
     return function if numba.config.DISABLE_JIT else cast(Function, Kernel(function, lean))

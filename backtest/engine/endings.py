@@ -141,7 +141,7 @@ def missing_at(panel: Panel, read: Collection[str], row: int) -> list[str]:
     if missing and reads_everything(panel, read):
         # Among them are the columns that have ended, which the report names, or not yet begun.
         ended = {one.column for one in endings(panel, missing) if one.stop <= row}
-        begun = ~np.isnan(panel.table[:row]).all(axis=0)
+        begun = (~np.isnan(panel.table[:row])).sum(axis=0)
         missing = [name for name in missing if name not in ended and begun[columns[name]]]
     return sorted(missing)
 
