@@ -45,7 +45,7 @@ from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Signal, Strategy, describe, require_plugin
 from backtest.plugins.baselines import EqualWeight
 from backtest.plugins.isolation import fresh
-from backtest.plugins.pricing import at_cost, wants_cost
+from backtest.plugins.pricing import at_aversion, at_cost, wants_aversion, wants_cost
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.result import Result
@@ -149,8 +149,11 @@ class LineUp:
         return max(first_common_row(self.engine.panel, players, self.against), self.span.first)
 
     def priced(self, strategy: Priced) -> Priced:
-        """With the run's cost in any rule that asks for it, unless trading is free."""
+        """With the run's risk aversion, and its cost if any, in each rule that asks for them."""
         cost, parts = self.settings.cost, self.engine.survey(strategy).parts
+        if wants_aversion(strategy, parts):
+            aversion = scoring_risk_aversion([strategy], self.settings.risk_aversion)
+            strategy = at_aversion(strategy, aversion)
         if wants_cost(strategy, parts) and cost_per_asset(cost, self.data.assets).any():
             return at_cost(strategy, cost)
         return strategy

@@ -92,9 +92,9 @@ def compare(
         start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
         short_cost,
     )  # fmt: skip
+    settings = settings.scoring(strategies.values())
     line_up = LineUp(data, settings)
     decided = line_up.decide(list(strategies.values()))
-    settings = settings.scoring(strategies.values())
     return Comparison(
         {
             str(name): line_up.result(strategy, decisions, settings, str(name))

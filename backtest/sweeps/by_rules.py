@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Literal, TypeVar
@@ -23,6 +24,7 @@ from backtest.engine.settings import (
 )
 from backtest.errors import require
 from backtest.plugins.base import Allocation, Signal, Variance, describe
+from backtest.plugins.pricing import wants_aversion
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.comparison import Comparison
@@ -79,7 +81,8 @@ def signals_by_rules(
         start, end, cost, borrowing_spread, risk_aversion, benchmark, against, days_late, fee,
         short_cost,
     )  # fmt: skip
-    line_up, settings = LineUp(data, settings), settings.scoring(strategies)
+    settings = settings.scoring(strategies)
+    line_up = LineUp(data, settings)
     levels = {float(cost_per_asset(one, data.assets[:1])[0]) for one in costs}
     aversions = {scoring_risk_aversion([], one) for one in risk_aversions}
     investors = {
@@ -87,17 +90,19 @@ def signals_by_rules(
         for aversion in sorted(aversions)
     }
 
-    def gain(strategy: Timing, decisions: Decisions, **other: Any) -> float:
-        result = line_up.result(strategy, decisions, replace(settings, **other))
+    def gain(strategy: Timing, decisions: Decisions, on: LineUp = line_up, **other: Any) -> float:
+        result = on.result(strategy, decisions, replace(settings, **other))
         return float(SCORES["cer_gain"].of(Tracks(result.record)))
 
     def gain_of_investor(strategy: Timing, own: Decisions, rule: str, aversion: float) -> float:
-        if investors[aversion][rule] is not strategy.allocation:
+        theirs = copy.copy(line_up)
+        theirs.settings = replace(settings, risk_aversion=aversion)
+        if investors[aversion][rule] is not strategy.allocation or wants_aversion(strategy):
             strategy = Timing(strategy.signal, investors[aversion][rule], variance)
-            first, own = own.first, line_up.engine.decide(line_up.priced(strategy), own.first)
+            first, own = own.first, theirs.engine.decide(theirs.priced(strategy), own.first)
             if own.first != first:
                 return float("nan")
-        return gain(strategy, own, risk_aversion=aversion)
+        return gain(strategy, own, theirs, risk_aversion=aversion)
 
     results, by_cost, by_aversion = {}, [], []
     pairs = list(zip(names, index, strategies, line_up.decide(strategies), strict=True))

@@ -17,7 +17,7 @@ from backtest.engine.settings import Settings
 from backtest.errors import BacktestError, PluginError
 from backtest.plugins.authorship import is_built_in
 from backtest.plugins.base import Strategy, describe
-from backtest.plugins.pricing import wants_cost
+from backtest.plugins.pricing import wants_aversion, wants_cost
 from backtest.results.result import Result
 from backtest.scores.table import Score
 from backtest.scores.tracks import Tracks
@@ -109,8 +109,8 @@ class Scorer:
         line_up = self.line_up(variant)
         strategy, decisions = self._decisions(variant, line_up)
         settings = self.settings(variant)
-        if self.variants.grid.at(Level.LEDGER) and wants_cost(strategy):
-            # Its decisions follow the cost, so variants cannot share them.
+        if self.variants.grid.at(Level.LEDGER) and _follows_terms(strategy):
+            # Its decisions follow the terms, so variants cannot share them.
             line_up = copy.copy(line_up)
             line_up.settings = settings
             decisions = line_up.join(strategy, line_up.span)
@@ -177,7 +177,7 @@ class Scorer:
             # A variant that fails here fails again by itself, where its message is kept.
             with suppress(Exception):
                 own, decisions = self._decisions(first, line_up)
-                if not wants_cost(own):
+                if not _follows_terms(own):
                     return Batch(grid, own, line_up, decisions, self.settings(first), scores, False)
             return None
         strategy = self.variants.batch_base(first)
@@ -200,3 +200,7 @@ class Scorer:
                 "rule's batch than in a run of its own."
             )
         return batch
+
+
+def _follows_terms(strategy: Strategy) -> bool:
+    return bool(wants_cost(strategy) or wants_aversion(strategy))

@@ -115,10 +115,10 @@ class NoTradeBand(TradingLimit):
 
     The band is as wide as the one-way ``cost`` (a number, or one per asset) makes worthwhile,
     unless ``width`` fixes the distance on each side. By default that cost is the run's, or 50 basis
-    points in a run without costs. ``trade_to`` sends a trade to the band's ``"edge"``, as is best
-    under proportional costs, or all the way to the ``"target"``. The band ends at the limits of
-    ``rule``: a holding that would pass them is traded back. Around a strategy that is not a
-    ``Timing``, it needs a ``width``.
+    points in a run without costs. The risk aversion is that of ``rule``, else the run's.
+    ``trade_to`` sends a trade to the band's ``"edge"``, as is best under proportional costs, or all
+    the way to the ``"target"``. The band ends at the limits of ``rule``: a holding that would pass
+    them is traded back. Around a strategy that is not a ``Timing``, it needs a ``width``.
 
     >>> from backtest import Timing, datasets, run
     >>> from signals import Regression
@@ -157,6 +157,10 @@ class NoTradeBand(TradingLimit):
     def wants_cost(self) -> bool:
         return self.cost is None and self.width is None
 
+    @property
+    def wants_aversion(self) -> bool:
+        return self.width is None and self.risk_aversion is None
+
     def restraint(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Restraint:
         width = self._worthwhile(wanted, forecasts, history) if self.width is None else self.width
         return Restraint(width, width if self.trade_to == "edge" else 0.0)
@@ -171,9 +175,10 @@ class NoTradeBand(TradingLimit):
     def _worthwhile(self, wanted: Floats, forecasts: ForecastPath, history: History) -> Floats:
         trials = memory_of(self, forecasts, history, lambda: Trials.blank(wanted.shape[1]))
         cost = _USUAL_COST if self.cost is None else thawed_weights(self.cost)
+        aversion = self.risk_aversion or vars(self).get("scoring_aversion", DEFAULT_RISK_AVERSION)
+        require(aversion > 0, "no band can be sized for a risk aversion of 0. Give it a width.")
         return best_widths(
-            trials, wanted, forecasts, history,
-            aversion=self.risk_aversion or DEFAULT_RISK_AVERSION,
+            trials, wanted, forecasts, history, aversion=aversion,
             cost=cost_per_asset(cost, history.assets),
             to_edge=self.trade_to == "edge", mandate=self.mandate(history.assets, history),
         )  # fmt: skip
