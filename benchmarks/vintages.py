@@ -24,9 +24,8 @@ from benchmarks.harness import market
 panel = backtest.datasets.vintages(sys.argv[1])
 index = signals.Regression(signals.PLS(panel.names))
 data = market({months}).join(panel)
-# A stated end lets the index go on without the series that leave.
 strategy = backtest.Timing(index, strategies.MeanVariance())
-result = backtest.run(strategy, data, end=data.calendar.index[-1])
+result = backtest.run(strategy, data)
 assert len(result.forecasts) == {releases} - 1 and result.summary()["r2_oos"] < 1
 """
 

@@ -1,4 +1,4 @@
-"""Predictors that end before the returns do. A run ends with the first that it reads."""
+"""Predictors that end before the returns do. A run ends with the first that it needs."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.errors import DataError
 from backtest.plugins.authorship import is_built_in, plugins_in
-from backtest.plugins.base import Strategy, describe
+from backtest.plugins.base import Plugin, Strategy, describe
 from backtest.plugins.ready_made import ready_made_among
 
 # Publishers' files have ragged ends. A series that is no later than this has not ended.
@@ -84,17 +84,40 @@ def last_forecasts(panel: Panel, parts: list[object]) -> Ending | None:
     )
 
 
-def binding(panel: Panel, read: Collection[str], stop: int, *, stated: bool) -> Ending | None:
+def binding(
+    panel: Panel, plugin: object, read: Collection[str], stop: int, *, stated: bool
+) -> Ending | None:
     """The ending that a run up to ``stop`` may not pass.
 
-    That is the first. If the run's end was ``stated``, it goes on while any predictor is left.
+    That is the first that the plugin needs. If the run's end was ``stated``, it goes on while any
+    predictor is left.
     """
     passed = [one for one in endings(panel, read) if one.stop < stop]
     if not passed:
         return None
-    if not (stated or reads_everything(panel, read)):
-        return passed[0]
-    return passed[-1] if len(passed) == len(predictors_in(panel, read)) else None
+    if stated or reads_everything(panel, read):
+        return passed[-1] if len(passed) == len(predictors_in(panel, read)) else None
+    ended, named, seen = {one.column: one for one in passed}, set(), set()
+
+    def end_of(part: object) -> Ending | None:
+        """From the columns that settings name. One with ``spare_features`` ends with the last."""
+        if isinstance(part, str):
+            name = part if part in panel.layout.columns else panel.layout.other_names.ours(part)
+            named.add(name)
+            return ended.get(name)
+        if id(part) in seen or not isinstance(part, Plugin | tuple | list | dict):
+            return None
+        seen.add(id(part))
+        spare = getattr(part, "spare_features", None)
+        inside = vars(part) if isinstance(part, Plugin) else part
+        ends = list(map(end_of, spare or (inside.values() if isinstance(inside, dict) else inside)))
+        seen.remove(id(part))
+        found = sorted(filter(None, ends))
+        return found[-1 if spare else 0] if found and (all(ends) or not spare) else None
+
+    first = end_of(plugin)
+    unnamed = [one for one in passed if one.column not in named]
+    return min(filter(None, [first, *unnamed]), default=None)
 
 
 def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
@@ -110,7 +133,7 @@ def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
         for head in [outset] if ended and is_built_in(strategy) else heads:
             with suppress(Exception):
                 read = Engine(head, cuts=0).decide(strategy, len(head)).trace.read
-                found.append(binding(panel, read, len(panel), stated=False))
+                found.append(binding(panel, strategy, read, len(panel), stated=False))
     return min(filter(None, found), default=None)
 
 

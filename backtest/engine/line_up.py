@@ -119,7 +119,7 @@ class LineUp:
     def _require_predictors(self, plugin: object, read: frozenset[str]) -> None:
         stated = self.settings.end is not None
         panel, stop, parts = self.data.panel, self.span.stop, self.engine.survey(plugin).parts
-        found = binding(panel, read, stop, stated=stated), last_forecasts(panel, parts)
+        found = binding(panel, plugin, read, stop, stated=stated), last_forecasts(panel, parts)
         self._passed = ending = min((one for one in found if one and one.stop < stop), default=None)
         if ending is not None:
             last = self.span.calendar.period(ending.stop - 1)

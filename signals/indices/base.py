@@ -86,6 +86,11 @@ class Index(LearnedFeature):
         """The number of components."""
         return 1
 
+    @property
+    def spare_features(self) -> Features:
+        """A run goes on for as long as any one of these does."""
+        return self.features
+
     @abstractmethod
     def weigh(
         self,

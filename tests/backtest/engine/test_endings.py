@@ -4,10 +4,11 @@ import pandas as pd
 import pytest
 
 import backtest
-from backtest import BacktestError, DataError, Dataset, Strategy, Timing
-from signals import PLS, Combination, Regression
+from backtest import BacktestError, DataError, Dataset, Strategy, Timing, datasets
+from signals import PCA, PLS, Combination, Detrended, Momentum, Regression
 from strategies import BuyAndHold, MeanVariance
 from tests.support.markets import simulated
+from tests.support.vintages import level, revised_series
 
 WHOLE = simulated(160)
 SAID = "'x1' has no value after the close of 2009-12, so the run ends in 2010-01"
@@ -41,8 +42,13 @@ POOLED = timed(Combination([Regression("x1"), Regression("x2")]))
 
 
 @pytest.mark.parametrize(
-    "strategy", [ALONE, AMONG, POOLED, timed(Regression(PLS(["x1", "x2"]))), Compares(), Scales()]
-)
+    "strategy",
+    [
+        ALONE, AMONG, POOLED, Compares(), Scales(),
+        timed(Regression([PLS(["x1", "x2"]), "x1"])),
+        timed(Regression([PLS(["x1"]), "x2"])),
+    ],
+)  # fmt: skip
 def test_the_run_ends_with_the_series_and_says_so(strategy):
     result = backtest.run(strategy, DATA)
     expected = backtest.run(strategy, WHOLE, end="2010-01")
@@ -67,6 +73,39 @@ def test_so_does_a_comparison_and_a_run_whose_rival_or_benchmark_reads_it():
 def test_months_without_any_predictor_are_refused(settings):
     with pytest.raises(DataError, match="no value after the close of 2009-12"):
         backtest.run(ALONE, DATA, **settings)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        PLS(["x1", "x2"]),
+        PCA([Detrended("x1"), "x2"]),
+        PLS([PCA(["x1"]), Momentum(months=6)]),
+    ],
+    ids=repr,
+)
+def test_an_index_goes_on_without_a_member(index):
+    strategy = timed(Regression([index, "x3"]))
+    result = backtest.run(strategy, DATA)
+    assert result.forecasts.equals(backtest.run(strategy, DATA, end=MONTHS[-1]).forecasts)
+    assert "last 39 periods are traded without it" in " ".join(result.record.setup.cautions)
+    assert "its mean stands in" in result.next.fallback
+    table = backtest.sweep(lambda: strategy, DATA, {"cost": [0.0]})
+    assert table["sharpe"].iloc[0] == pytest.approx(result.summary()["sharpe"])
+
+
+def test_an_index_ends_with_its_last_member():
+    frame = DATA.predictors
+    data = Dataset(DATA.returns, DATA.risk_free, frame.assign(x2=frame.x2.mask(MONTHS > "2011-06")))
+    assert str(backtest.run(timed(Regression(PLS(["x1", "x2"]))), data).index[-1]) == "2011-07"
+
+
+def test_an_index_outlasts_a_series_that_leaves_the_vintages():
+    stays, leaves = (revised_series(level(WHOLE, seed)) for seed in (0, 1))
+    leaves.loc[leaves.vintage > "2009-12", "value"] = float("nan")
+    data = WHOLE.join(datasets.vintages(stays, "stays")).join(datasets.vintages(leaves, "leaves"))
+    assert backtest.run(timed(Regression(["stays", "leaves"])), data).index[-1] < MONTHS[-12]
+    assert backtest.run(timed(Regression(PLS(["stays", "leaves"]))), data).index[-1] == MONTHS[-1]
 
 
 def test_a_stated_end_holds_while_another_predictor_is_left():
