@@ -30,7 +30,7 @@ class Limits(NamedTuple):
     gross: bool
 
 
-class Search(NamedTuple):
+class ActiveSet(NamedTuple):
     """Where the method stands. ``x`` has the weights and then their total. ``counts`` has those of
     the assets that are ``ready``, the variables that are ``free``, and the rows factored."""
 
@@ -48,14 +48,14 @@ class Search(NamedTuple):
     counts: Ints
 
     @classmethod
-    def blank(cls, assets: int) -> Search:
+    def blank(cls, assets: int) -> ActiveSet:
         floats, whole = np.zeros((7, assets + 1)), np.zeros((3, assets + 1), np.int64)
         return cls._make([*floats, np.empty((assets, assets)), *whole, np.zeros(3, np.int64)])
 
 
 @lean_kernel
 def solve(
-    gain: Floats, risk: Floats, limits: Limits, weights: Floats, search: Search, afresh: bool
+    gain: Floats, risk: Floats, limits: Limits, weights: Floats, search: ActiveSet, afresh: bool
 ) -> int:
     """Fill in the best weights. An asset whose gain or variance is NaN gets none.
 
@@ -109,7 +109,7 @@ def solve(
 
 
 @lean_kernel
-def _begin(gain: Floats, risk: Floats, limits: Limits, search: Search) -> None:
+def _begin(gain: Floats, risk: Floats, limits: Limits, search: ActiveSet) -> None:
     """Find a point within the limits, every variable's bounds, and the assets that are ready.
 
     If those assets cannot bring the total within its limits, they bring it as near as they can.
@@ -257,7 +257,7 @@ def _advance(
 
 
 @lean_kernel
-def _most_promising(search: Search, size: int, gross: bool, noise: float) -> int:
+def _most_promising(search: ActiveSet, size: int, gross: bool, noise: float) -> int:
     """The held variable that gains most by moving, net of the total's price; -1 if none gains.
 
     Its sign is set for the side of zero on which it will move.

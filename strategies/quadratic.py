@@ -19,7 +19,7 @@ from strategies.active_set import (
     NOT_READY,
     STALLED,
     UNBOUNDED,
-    Search,
+    ActiveSet,
     solve,
 )
 from strategies.active_set import Limits as Limits
@@ -43,14 +43,14 @@ def solve_path(gains: Floats, risks: Floats, limits: Limits, assets: Sequence[st
     """The best weights for each row of gains and risks; NaN where no asset is ready."""
     weights, outcomes = np.empty(gains.shape), np.empty(len(gains), np.int64)
     gains, risks = np.ascontiguousarray(gains), np.ascontiguousarray(risks)
-    _solve_rows(gains, risks, limits, Search.blank(gains.shape[1]), weights, outcomes)
+    _solve_rows(gains, risks, limits, ActiveSet.blank(gains.shape[1]), weights, outcomes)
     require_solved(outcomes, weights, assets)
     return weights
 
 
 @lean_kernel
 def _solve_rows(
-    gains: Floats, risks: Floats, limits: Limits, search: Search, weights: Floats, outcomes: Ints
+    gains: Floats, risks: Floats, limits: Limits, search: ActiveSet, weights: Floats, outcomes: Ints
 ) -> None:
     for row in range(len(gains)):
         outcomes[row] = solve(gains[row], risks[row], limits, weights[row], search, True)

@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Search:
+class DateSearch:
     """A test's statistic at each date, and the one-sided ``p`` of the highest of them.
 
     ``critical`` is what the highest must pass at the 5% level, where that is known.
@@ -52,7 +52,7 @@ class Search:
 
 def any_start_test(
     result: Run, *, min_periods: int | None = None, draws: int = 2000, seed: int = 0
-) -> Search:
+) -> DateSearch:
     """The test behind ``forecast_p`` from its best first month, allowing for that choice.
 
     It tries up to 100 evenly spaced starts that leave ``min_periods``, as in ``r2_by_start``. Its
@@ -77,12 +77,12 @@ def any_start_test(
         test = TimingTest.of(tracks.departures[start:], tracks.excess[start:])
         earned[row, start:], t_ratios[row] = test.earned, test.guarded_t
     statistics = pd.Series(t_ratios, result.index[starts].rename("start"), name="Any start")
-    return Search(statistics, float(np.fmin.reduce(step_down(earned, t_ratios, draws, seed))))
+    return DateSearch(statistics, float(np.fmin.reduce(step_down(earned, t_ratios, draws, seed))))
 
 
 def fluctuation_test(
     result: Run, *, window: int | None = None, draws: int = 2000, seed: int = 0
-) -> Search:
+) -> DateSearch:
     """Giacomini and Rossi's (2010) test that the forecast beat its rival in some ``window``.
 
     The statistic is the squared error saved in each window, over its standard error from the whole
@@ -110,7 +110,7 @@ def fluctuation_test(
         require(window <= count, f"window ({window}) is more than the {count} periods scored.")
     whole = t_ratio(saved, overlap_lags(made.horizon))
     if not long_enough(count, block_length(count, made.horizon, None)) or not abs(whole) > 0:
-        return Search(pd.Series(np.nan, dates[window - 1 :], name=name), math.nan)
+        return DateSearch(pd.Series(np.nan, dates[window - 1 :], name=name), math.nan)
     scaled = saved / (saved.mean() / whole * math.sqrt(count * window))
     # Overlapping targets share their errors, so they are flipped in blocks.
     blocks = np.arange(count) // (overlap_lags(made.horizon) + 1)
@@ -119,7 +119,7 @@ def fluctuation_test(
         signs = random.choice([-1.0, 1.0], (min(step, draws - done), blocks[-1] + 1))
         highest.append(_window_sums(signs[:, blocks] * scaled, window).max(axis=1))
     simulated, statistics = np.concatenate(highest), _window_sums(scaled, window)
-    return Search(
+    return DateSearch(
         pd.Series(statistics, dates[window - 1 :], name=name),
         float(share_as_high(simulated, statistics.max())),
         float(np.quantile(simulated, 0.95)),

@@ -146,7 +146,8 @@ class RuleBatch(Protocol):
     """What a rule's ``batch(swept, count)`` returns, or None if it cannot.
 
     ``swept`` maps settings to arrays with a row for each of ``count`` variants; NaN stands for
-    None. The settings must not change when the rule is ready.
+    None. The settings must not change when the rule is ready. In place of ``fill`` it may have
+    ``prepare(forecasts, history)``, which returns a function of the variants and the weights.
     """
 
     @property

@@ -12,7 +12,7 @@ from backtest.document import style
 from backtest.document.parts import Chart, Section
 from backtest.inference.forecasts import r2_by_start
 from backtest.inference.intervals import intervals
-from backtest.inference.stability import Search, any_start_test, fluctuation_test
+from backtest.inference.stability import DateSearch, any_start_test, fluctuation_test
 from backtest.reports.table import Table
 from backtest.scores.run import Run
 from backtest.scores.tracks import Tracks
@@ -58,7 +58,7 @@ def _intervals(result: Run) -> list[Table]:
     return [] if found.empty else [table]
 
 
-def fluctuation_chart(test: Search) -> Chart:
+def fluctuation_chart(test: DateSearch) -> Chart:
     """The statistics of a ``fluctuation_test`` over time, with its critical value."""
 
     def draw(axes: Axes) -> None:

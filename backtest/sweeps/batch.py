@@ -25,7 +25,7 @@ from backtest.sweeps.grid import LEDGER_SETTINGS, Grid, Level
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class BatchScorer:
     """The decisions and the market that a stretch of variants has in common.
 
     With ``by_rule`` they differ in their rule's settings, and otherwise only in the run's.

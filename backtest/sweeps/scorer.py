@@ -21,7 +21,7 @@ from backtest.plugins.pricing import wants_aversion, wants_cost
 from backtest.results.result import Result
 from backtest.scores.table import Score
 from backtest.scores.tracks import Tracks
-from backtest.sweeps.batch import Batch
+from backtest.sweeps.batch import BatchScorer
 from backtest.sweeps.grid import Level
 from backtest.sweeps.variants import Variants
 
@@ -170,7 +170,7 @@ class Scorer:
         if keep and not np.isnan((test := Tracks(result.record).timing).guarded_t):
             scored.bets[variant] = test.earned
 
-    def _batch(self, first: int, last: int, level: Level) -> Batch | None:
+    def _batch(self, first: int, last: int, level: Level) -> BatchScorer | None:
         line_up, grid = self.line_up(first), self.variants.grid
         scores = [metric for metric in self.metrics.values() if isinstance(metric, Score)]
         if level is Level.RULE:
@@ -178,13 +178,17 @@ class Scorer:
             with suppress(Exception):
                 own, decisions = self._decisions(first, line_up)
                 if not _follows_terms(own):
-                    return Batch(grid, own, line_up, decisions, self.settings(first), scores, False)
+                    return BatchScorer(
+                        grid, own, line_up, decisions, self.settings(first), scores, False
+                    )
             return None
         strategy = self.variants.batch_base(first)
         assert strategy is not None
         try:
             decisions = line_up.join(strategy, line_up.span)
-            batch = Batch(grid, strategy, line_up, decisions, self.settings(first), scores, True)
+            batch = BatchScorer(
+                grid, strategy, line_up, decisions, self.settings(first), scores, True
+            )
             # A user's batch sees every forecast at once, so it must match runs that were checked.
             checked = [] if is_built_in(strategy.allocation) else [first, (first + last) // 2, last]
             differing = [

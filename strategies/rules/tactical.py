@@ -25,7 +25,7 @@ from backtest.extending import (
     require_positive,
     thawed_weights,
 )
-from strategies.active_set import NOT_READY, SOLVED, Limits, Search, solve
+from strategies.active_set import NOT_READY, SOLVED, Limits, ActiveSet, solve
 from strategies.bounds import assets_seen, by_name, checked_pair, is_by_asset
 from strategies.quadratic import require_solved
 from strategies.rules.batches import (
@@ -99,7 +99,7 @@ class Tactical(PathAllocation):
         gains = np.ascontiguousarray(forecasts.mean / self.risk_aversion).reshape(rows, count)
         risks = np.ascontiguousarray(forecasts.variance).reshape(rows, count, count)
         tilts, outcomes = np.empty((rows, count)), np.empty(rows, np.int64)
-        room = Search.blank(count), np.empty(count), np.empty(count)
+        room = ActiveSet.blank(count), np.empty(count), np.empty(count)
         _tilt_rows(gains, risks, policy, limits, self._budget(history), *room, tilts, outcomes)
         require_solved(outcomes, tilts, assets)
         return np.asarray(policy + tilts).reshape(forecasts.mean.shape)
@@ -205,7 +205,7 @@ def _tilt_rows(
     policy: Floats,
     limits: Limits,
     budget: float,
-    search: Search,
+    search: ActiveSet,
     views: Floats,
     believed: Floats,
     tilts: Floats,
@@ -233,7 +233,7 @@ def _tilt(
     risk: Floats,
     limits: Limits,
     budget: float,
-    search: Search,
+    search: ActiveSet,
     believed: Floats,
     tilt: Floats,
 ) -> int:
