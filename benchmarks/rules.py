@@ -145,7 +145,7 @@ def without_a_peer():
         garch._estimate.cache_clear()
         return run(data, HistoricalMean(), VolatilityTarget(ConstantMix()), GARCHVariance())
 
-    yield alone("GARCH, refitted yearly by arch", refitted)
+    yield alone("GARCH, refitted yearly", refitted)
 
 
 def rows():

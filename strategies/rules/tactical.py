@@ -25,7 +25,7 @@ from backtest.extending import (
     require_positive,
     thawed_weights,
 )
-from strategies.active_set import NOT_READY, SOLVED, Limits, ActiveSet, solve
+from strategies.active_set import NOT_READY, SOLVED, ActiveSet, Limits, solve
 from strategies.bounds import assets_seen, by_name, checked_pair, is_by_asset
 from strategies.quadratic import require_solved
 from strategies.rules.batches import (
