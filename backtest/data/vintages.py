@@ -20,7 +20,8 @@ from backtest.errors import DataError, require, require_choice, unknown_name
 class Vintages:
     """Series as they stood on each date of release. ``Dataset.join`` takes it.
 
-    ``vintages[names]`` picks some of the series. ``groups`` names sets of related ones.
+    ``datasets.vintages`` makes one. ``vintages[names]`` picks some of the ``series``. ``groups``,
+    ``hindsight`` and ``rules`` are as in ``Predictors``.
     """
 
     series: Mapping[str, Revisions]

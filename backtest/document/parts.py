@@ -78,7 +78,10 @@ class Deferred(Sequence[str | PlainTable | Chart]):
 
 @dataclass(frozen=True)
 class Section:
-    """Paragraphs, tables and charts under a heading. An ``appendix`` stays out of the terminal."""
+    """The ``parts`` of a report under one ``title``: paragraphs as strings, tables and charts.
+
+    An ``appendix`` stays out of the terminal. ``Report`` has an example.
+    """
 
     title: str
     parts: Sequence[str | PlainTable | Chart]

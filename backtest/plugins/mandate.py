@@ -105,5 +105,9 @@ def keep_band_within(
 
 @lean_kernel
 def keep_rows_within(weights: Floats, wanted: Floats, mandate: Mandate, risks: Floats) -> None:
+    """Move each row of ``weights`` toward ``wanted`` until it breaks no limit more than that does.
+
+    ``risks`` has each row's covariance matrix, for the ``mandate``'s budget.
+    """
     for row in range(len(weights)):
         keep_within(weights[row], wanted[row], mandate, mandate.gross, risks[row])

@@ -33,7 +33,18 @@ _ONE_ROW_METHODS = {"forecast", "weights", "estimate"}
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 def frozen(cls: Class) -> Class:
-    """Make a plugin a frozen dataclass: its annotated class attributes become its settings."""
+    """Make a plugin a frozen dataclass: its annotated class attributes become its settings.
+
+    >>> from backtest import Strategy
+    >>> from backtest.extending import frozen
+    >>> @frozen
+    ... class Fixed(Strategy):
+    ...     weight: float = 0.6
+    ...     def weights(self, history):
+    ...         return self.weight
+    >>> Fixed(weight=0.5) == Fixed(0.5)
+    True
+    """
     dataclasses.dataclass(frozen=True, repr=False)(cls)
     return takes_presets(cls)
 
@@ -70,7 +81,14 @@ class WholePath(Plugin):
 
 
 def from_closes(values: ArrayLike, first: int) -> Floats:
-    """The path from row ``first`` on, out of a value (or a row of them) made at each close."""
+    """The path from row ``first`` on, out of ``values`` made at each close, one or a row of them.
+
+    What is made at a close belongs to the next period, so the first period has nothing.
+
+    >>> from backtest.extending import from_closes
+    >>> from_closes([0.2, 0.5, 0.9], first=0).tolist()
+    [nan, 0.2, 0.5, 0.9]
+    """
     made = np.asarray(values, dtype=float)
     return np.concatenate([np.full((1, *made.shape[1:]), np.nan), made])[first:]
 
@@ -89,7 +107,15 @@ def _is_causal(setting: object) -> bool:
 
 
 class PathSignal(WholePath, Signal):
-    """A signal that answers for every period in one call."""
+    """A signal that answers for every period in one call.
+
+    >>> from backtest import check_plugin
+    >>> from backtest.extending import ForecastPath, PathSignal, from_closes
+    >>> class LastMonth(PathSignal):
+    ...     def forecast_path(self, history, first):
+    ...         return ForecastPath(first, from_closes(history.excess, first))
+    >>> check_plugin(LastMonth())
+    """
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -159,7 +185,15 @@ class RuleBatch(Protocol):
 
 
 class PathStrategy(WholePath, Strategy):
-    """A strategy that answers for every period in one call."""
+    """A strategy that answers for every period in one call.
+
+    >>> from backtest import check_plugin
+    >>> from backtest.extending import PathStrategy, from_closes
+    >>> class AfterARise(PathStrategy):
+    ...     def weight_path(self, history, first):
+    ...         return from_closes(history.excess > 0, first)
+    >>> check_plugin(AfterARise())
+    """
 
     @abstractmethod
     def weight_path(self, history: History, first: int) -> Floats:

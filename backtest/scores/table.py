@@ -24,8 +24,9 @@ Needs = Literal["ledger", "benchmark", "rival", "forecast"]
 class Score:
     """``formula`` reduces the last axis, so that it scores one run or a block of variants alike.
 
-    ``format`` is one of Python's, or "bp" or "p". A score is NaN for a run that lacks what it
-    ``needs``; one that needs only a ledger is given for the benchmark too.
+    ``name`` is its key in a summary, and ``label`` its heading in a report. ``format`` is one of
+    Python's, or "bp" or "p". A score is NaN for a run that lacks what it ``needs``; one that needs
+    only a ledger is given for the benchmark too. ``add_score`` puts it in every summary.
     """
 
     name: str

@@ -15,7 +15,11 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True)
 class ModelRegression:
-    """Least squares on an economy's own data, averaged over simulated runs. All in decimals."""
+    """Least squares on an economy's own data, averaged over simulated runs. All in decimals.
+
+    ``prior`` holds the coefficients, and ``standard_errors`` their errors of simulation.
+    ``negative_share`` is the share of periods in which the fitted premium is below zero.
+    """
 
     prior: Prior
     r2: float

@@ -14,7 +14,8 @@ _SHEETS = {"gross": "Long-Short Gross Returns", "net": "Long-Short Net Returns"}
 def anomalies(source: FilePath = "anomalies", *, table: str = "gross") -> pd.DataFrame:
     """Monthly long-short returns as decimals: ``table`` is "gross" or "net" of costs.
 
-    The name of another sheet, such as "Size", gives that strategy's deciles.
+    The name of another sheet, such as "Size", gives that strategy's deciles. ``source``
+    is a path or a source name. The data are Novy-Marx and Velikov's (2016).
     """
     path = path_of(source)
     only_table = table == "gross" and len(open_sheets(path)) == 1

@@ -59,7 +59,8 @@ def fred_md(source: FilePath = "fred-md", *, transform: bool = True) -> Predicto
 
     A series is published a month late, and one more for each month that it lacks at the end of
     the file. ``groups`` lists the series by theme: output, labor, housing, consumption, money,
-    interest_rates, exchange_rates, prices and stock_market.
+    interest_rates, exchange_rates, prices and stock_market. ``source`` is a path, or a source name
+    such as "fred-md-2019-09". The data are McCracken and Ng's (2016).
     """
     table = fred_table(path_of(source))
     (frame, remarks), known = series_in(table, transform), as_filed(table)

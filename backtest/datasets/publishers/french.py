@@ -20,7 +20,7 @@ _NOT_RETURNS = re.compile(r"number of firms|firm size|market cap|sum of|average 
 
 
 def french(source: FilePath, *, table: int | str = 0, daily: bool = False) -> pd.DataFrame:
-    """One table of a file, or of a library name such as "F-F_Research_Data_Factors".
+    """One table of Kenneth French's ``source``: a path, or a name such as "F-F_Momentum_Factor".
 
     ``table`` is a position, or words from the table's title such as "equal monthly"; the first
     table holds value-weighted monthly returns. Returns become decimals; counts, sizes and ratios

@@ -45,7 +45,7 @@ def goyal_welch(
     ``path`` is a file or a source name such as "goyal-welch-2018"; by default the newest vintage at
     hand, downloaded if need be. ``frequency`` picks the sheet. Files up to 2018 give the bill yield
     quoted in each period. ``bill="earned"`` moves it to the next period, in which it is earned;
-    "as_filed" leaves it.
+    "as_filed" leaves it. The data are Welch and Goyal's (2008).
 
     With ``timing="published"`` dividends are known three months after their date and earnings six,
     and ``dp``, ``dy``, ``ep``, ``de`` and ``ygap`` are built from the values known at each close.

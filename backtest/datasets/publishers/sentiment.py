@@ -29,7 +29,8 @@ def sentiment(source: FilePath = "sentiment") -> Predictors:
     """The published index (``sentiment``, ``sentiment_orth``: hindsight) and its raw inputs.
 
     ``groups`` lists the "proxies" and the "macro" series, from which an index can be rebuilt in
-    real time. The source "neely-results" holds the older six-proxy index alone.
+    real time. ``source`` is a path or a source name; "neely-results" holds the older six-proxy
+    index alone. The data are Baker and Wurgler's (2006).
     """
     path = path_of(source)
     for table in tables_in(path, first="sentiment"):

@@ -27,9 +27,10 @@ _LEFT_OUT = ("fraction", "price", "dividend", "earnings", "returns", "realreturn
 
 
 def shiller(source: FilePath = "shiller") -> Predictors:
-    """Prices, dividends, earnings, the CPI, the long rate and CAPE, each with a lag.
+    """Shiller's prices, dividends, earnings, the CPI, the long rate and CAPE, each with a lag.
 
     The price is a monthly average that nobody could trade at, so no returns are offered.
+    ``source`` is a path or a source name.
     """
     path = path_of(source)
     table = next((t for t in tables_in(path, first="data") if t.has("P", "D", "E")), None)
