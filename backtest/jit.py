@@ -51,10 +51,12 @@ class Kernel:
         compiled = self._compiled
         try:
             return compiled(*args, **kwargs)
-        except (OSError, EOFError, UnpicklingError):
+        except (OSError, EOFError, UnpicklingError, AttributeError, ImportError):
             if self._files is None:
                 raise
-            # The disk is full, or the folder changed under us.
+            # The disk is full, the folder changed under us, or an argument's class has moved.
+            with suppress(OSError):
+                self._files.remove()
             self._files, self._compiled = None, self._uncached()
             return self._compiled(*args, **kwargs)
         finally:
@@ -102,7 +104,8 @@ class Kernel:
     def _key(self) -> str:
         place = self._function.__code__.co_firstlineno
         versions = sys.version, np.__version__, numba.__version__
-        inputs = self._function, self._options, place, versions
+        records = sorted(_records(self._function, self._function.__globals__, set()))
+        inputs = self._function, self._options, place, versions, records
         return f"kernel_{fingerprint(inputs, _is_library)}"
 
     def _named(self, key: str) -> Callable[..., Any]:
@@ -117,6 +120,17 @@ class Kernel:
             # numba follows recursion only through a compiled function of its own.
             scope[old.__name__] = numba.njit(**self._options)(copy())
         return copy()
+
+
+def _records(annotated: Any, scope: dict[str, Any], found: set[tuple[str, ...]]) -> Any:
+    """The named tuples among its annotations, at any depth. Compiled code finds fields by place."""
+    for name in re.findall(r"\w+", str(annotated.__annotations__)):
+        if isinstance(kind := scope.get(name), type) and hasattr(kind, "_fields"):
+            record = kind.__module__, kind.__qualname__, *kind._fields
+            if record not in found:
+                found.add(record)
+                _records(kind, getattr(sys.modules.get(kind.__module__), "__dict__", {}), found)
+    return found
 
 
 def _is_library(module: str) -> bool:

@@ -205,3 +205,43 @@ def test_only_a_process_that_compiles_a_kernel_says_so_and_only_once(theirs):
     theirs.edit("constants", "SHIFT = 100", "SHIFT = 100.0")
     job = "joblib.delayed(lambda: __import__('theirs.outer').outer.outer(0.5))()"
     assert stderr_of(f"(*joblib.Parallel(2)([{job}]), 0)") == ""
+
+
+RECORDS = """
+from typing import NamedTuple
+
+class Pair(NamedTuple):
+    low: int
+    high: int
+
+class Holder(NamedTuple):
+    pair: Pair
+
+def example():
+    return Holder(Pair(low=1, high=5))
+"""
+READER = """
+from backtest.arrays import kernel
+from theirs.records import *
+
+@kernel
+def low(holder{annotation}):
+    return holder.pair.low
+"""
+
+
+@pytest.mark.parametrize(
+    ("annotation", "old", "new"),
+    [
+        (": Holder", "    low: int\n    high: int", "    high: int\n    low: int"),
+        (": Holder", "Pair", "Couple"),
+        ("", "Pair", "Couple"),
+    ],
+)
+def test_an_edit_to_the_class_of_an_argument_takes_effect(theirs, annotation, old, new):
+    (theirs.folder / "reader.py").write_text(READER.format(annotation=annotation))
+    for records in (RECORDS, RECORDS.replace(old, new)):
+        (theirs.folder / "records.py").write_text(records)
+        theirs.load()
+        reader = importlib.import_module("theirs.reader")
+        assert reader.low(reader.example()) == 1
