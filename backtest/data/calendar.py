@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,12 +41,7 @@ class Calendar:
     @property
     def index(self) -> pd.PeriodIndex:
         """A view, since in pandas 2 renaming a table's index renames the one that it was given."""
-        return self._index.view()
-
-    @cached_property
-    def _index(self) -> pd.PeriodIndex:
-        months = pd.PeriodIndex(pd.arrays.PeriodArray(self.ends, _MONTHLY), name="date", copy=False)
-        return months if self._frequency == "M" else months.asfreq(self._frequency)
+        return _index_of(self).view()
 
     @property
     def _frequency(self) -> str:
@@ -111,6 +106,14 @@ class Calendar:
 
 def month_named(month: int) -> str:
     return str(pd.Period(ordinal=int(month), freq="M"))
+
+
+@lru_cache(maxsize=32)
+def _index_of(calendar: Calendar) -> pd.PeriodIndex:
+    ends, frequency = calendar.ends, calendar._frequency
+    ends.setflags(write=False)
+    months = pd.PeriodIndex(pd.arrays.PeriodArray(ends, _MONTHLY), name="date", copy=False)
+    return months if frequency == "M" else months.asfreq(frequency)
 
 
 def _month_span(date: Date) -> tuple[int, int]:

@@ -190,10 +190,20 @@ class Dataset(Contents):
             require_choice("A rule", (rules or {})[name], RULES)
         lagged = ", ".join(f"{name} {lag}" for name, lag in self.lags.items() if lag)
         note = f"in blocks of {months} months" + (f" after lags of {lagged}" if lagged else "")
+        unsuited = {
+            name: f"It is about the next period, which is now one of {months} months."
+            for name, column in self._columns.items()
+            if column.marks.of_next_period and months != self.calendar.months
+        }
+        kept = {name: one for name, one in self._columns.items() if name not in unsuited}
+        names = replace(
+            self.provenance.names, left_out={**self.provenance.names.left_out, **unsuited}
+        )
         return self._with(
+            provenance=replace(self.provenance, names=names),
             _earned=self._earned.in_blocks(blocks),
             source="; ".join(filter(None, [self.source, note])),
-            _columns=dated_by_publication(self._columns, rules or {}),
+            _columns=dated_by_publication(kept, rules or {}),
         )
 
     def with_future(self, rows: int, alter: Callable[[Floats, Flags], Floats]) -> Dataset:

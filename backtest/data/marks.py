@@ -12,12 +12,16 @@ RULES = ("last", "sum", "compound")
 
 @dataclass(frozen=True)
 class Marks:
-    """``lag`` is the months from a period's end until its value is published."""
+    """``lag`` is the months from a period's end until its value is published.
+
+    A value that is ``of_next_period``, such as its expected return, suits no other frequency.
+    """
 
     lag: int = 0
     hindsight: bool = False
     rule: Rule = "last"
     note: str = ""
+    of_next_period: bool = False
 
     @classmethod
     def strictest(cls, parts: Collection[Marks]) -> Marks:

@@ -49,8 +49,8 @@ class SeriesEndedError(DataError):
 
 
 def predictors_in(panel: Panel, names: Iterable[str]) -> list[str]:
-    layout = panel.layout
-    return [name for name in names if layout.columns.get(name, 0) > layout.risk_free]
+    columns, bill = panel.layout.columns, panel.layout.risk_free
+    return [name for name in names if columns.get(name, 0) > bill]
 
 
 def reads_everything(panel: Panel, read: Collection[str]) -> bool:
@@ -60,11 +60,11 @@ def reads_everything(panel: Panel, read: Collection[str]) -> bool:
 
 def endings(panel: Panel, read: Iterable[str]) -> list[Ending]:
     """Those among these columns, the earliest first. A gap like earlier ones is not an end."""
-    found = []
+    found, columns, latest = [], panel.layout.columns, panel.table[-1].tolist()
     for name in predictors_in(panel, read):
-        values = panel.table[:, panel.layout.columns[name]]
-        if values[-1] == values[-1]:
+        if not math.isnan(latest[columns[name]]):
             continue
+        values = panel.table[:, columns[name]]
         known = np.flatnonzero(~np.isnan(values))
         late = max(_MONTHS_LATE // panel.layout.calendar.months, 1)
         # Three gaps make a habit, as in a column of events. One or two are accidents.

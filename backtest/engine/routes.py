@@ -8,6 +8,7 @@ from backtest.data.panel import Panel
 from backtest.plugins.authorship import plugins_in, users_methods
 from backtest.plugins.paths import offers_path
 from backtest.plugins.prepared import Prepared
+from backtest.plugins.timing import Timing
 
 # Past this many cells (64 MB), covariance matrices are made one at a time, in the event loop.
 _LARGEST_COVARIANCE_PATH = 8_000_000
@@ -35,7 +36,9 @@ class Routes:
             built_in = not any(map(users_methods, map(type, parts)))
             # A complete history shows which assets will close, and the checks may miss its use.
             allowed = self._paths and (built_in or not self.panel.closed)
-            found = Survey(parts, built_in, allowed and offers_path(plugin))
+            # A lone Timing is asked part by part.
+            whole = allowed and not isinstance(plugin, Timing) and offers_path(plugin)
+            found = Survey(parts, built_in, whole)
             self._survey[id(plugin)] = found
         return found
 

@@ -13,6 +13,7 @@ from signals.economies.solution import Paths, Solution
 from signals.features.experience import ExperiencedGrowth, Learner
 
 TRUTH = ("expected_excess", "excess_variance")
+_EXPECTATIONS = (*TRUTH, "subjective_excess", "belief")
 MOST_YEARS = 100_000
 _FLOWS = ("consumption_growth", "payout_growth", "real_bill_rate", "real_return")
 # January 2101: after the data behind any calibration, and plainly not history.
@@ -116,7 +117,8 @@ class Simulation:
 
 
 def _marks(name: str) -> Marks:
-    return Marks(hindsight=name in TRUTH, rule="sum" if name in _FLOWS else "last")
+    flow, expected = name in _FLOWS, name in _EXPECTATIONS
+    return Marks(hindsight=name in TRUTH, rule="sum" if flow else "last", of_next_period=expected)
 
 
 def _log_yearly_payout(solution: Solution, paths: Paths, closes: slice) -> Floats | float:

@@ -8,7 +8,9 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
+import backtest
 from backtest.errors import SettingsError
+from signals import Regression
 from signals.economies import (
     AnticipatedUtility,
     ConstantPremium,
@@ -20,6 +22,7 @@ from signals.economies import (
 )
 from signals.economies.outlook import outlook
 from signals.prior import PriorSource
+from strategies import MeanVariance
 
 ECONOMIES = [
     Habit(),
@@ -133,3 +136,12 @@ def test_the_repr_names_what_differs_from_the_defaults():
 def test_bad_requests_get_a_clear_error(attempt, message):
     with pytest.raises(SettingsError, match=message):
         attempt()
+
+
+def test_a_months_expectation_is_not_resampled_into_a_years():
+    monthly = Habit().simulate(years=20).release("expected_excess")
+    yearly = monthly.resample(12)
+    assert set(monthly.lags) - set(yearly.lags) == {"expected_excess", "excess_variance"}
+    strategy = backtest.Timing(Regression("expected_excess", min_periods=5), MeanVariance())
+    with pytest.raises(backtest.DataError, match=r"left out.*now one of 12 months"):
+        backtest.run(strategy, yearly)
