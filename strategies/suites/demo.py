@@ -3,15 +3,7 @@
 import backtest
 from backtest import Comparison, Section, Timing, datasets
 from backtest.extending import verdict
-from signals import (
-    PLS,
-    BayesianRegression,
-    Combination,
-    HistoricalMean,
-    MedianCut,
-    Momentum,
-    Regression,
-)
+from signals import PLS, Combination, HistoricalMean, MedianCut, Momentum, Regression
 from strategies import BuyAndHold, MeanVariance, MertonTiming
 from strategies.suites.shared import timed
 
@@ -20,6 +12,7 @@ _START, _COST = "1965-01", 0.001
 
 def demo() -> Comparison:
     """What the offline sample can offer, from 1965, at a one-way cost of 10 basis points."""
+    # Bayesian and Markov models would double the time that a first run spends compiling.
     momentum = Momentum(months=12)
     regressions = {
         "Bill rate": Regression("tbl"),
@@ -32,7 +25,6 @@ def demo() -> Comparison:
         **regressions,
         "Combination": Combination(regressions.values()),
         "PLS index": Regression(PLS(["tbl", "dfy", "infl", momentum])),
-        "Bill rate, empirical prior": BayesianRegression("tbl"),
         "Momentum, by credit regime": Regression(momentum, regime=MedianCut("dfy")),
     }
     line_up = {
