@@ -56,6 +56,8 @@ from backtest.insample.predictive import NEWEY_WEST_MONTHS as NEWEY_WEST_MONTHS
 from backtest.insample.sample import Lookup as Lookup
 from backtest.insample.sample import Variable as Variable
 from backtest.ledger import drift as drift
+from backtest.ledger.late import Delay as Delay
+from backtest.ledger.late import drift_as_traded as drift_as_traded
 from backtest.plugins.answers import ask_variance as ask_variance
 from backtest.plugins.answers import blame as blame
 from backtest.plugins.answers import checked_weights as checked_weights
@@ -76,6 +78,7 @@ from backtest.plugins.closed import closed_by as closed_by
 from backtest.plugins.forecast import ForecastPath as ForecastPath
 from backtest.plugins.forecast import ready_part as ready_part
 from backtest.plugins.forecast import rows_until_ready as rows_until_ready
+from backtest.plugins.held import delay_of as delay_of
 from backtest.plugins.history import Identity as Identity
 from backtest.plugins.history import add_reason as add_reason
 from backtest.plugins.isolation import fresh as fresh

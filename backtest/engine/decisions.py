@@ -165,7 +165,7 @@ class Engine(Routes):
     def _path(self, plugin: object, first: int, ask: Ask) -> Answers[Any] | None:
         """None if the plugin has to be asked close by close after all."""
         if self.trusts(plugin):
-            return built_in_path(self.panel, plugin, first, ask)
+            return built_in_path(self.panel, plugin, first, ask, (self.days_late, self.opens))
         return checked_path(self.panel, plugin, first, ask, self._cuts)
 
     def _follow(self, rule: Allocation, inputs: ForecastPath) -> Decisions:

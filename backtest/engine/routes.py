@@ -51,11 +51,11 @@ class Routes:
         return found.takes_path and found.built_in
 
     def _weighs_at_once(self, plugin: object) -> bool:
-        """Late trades and the sale of a closed asset change holdings, unseen by a whole path."""
+        """Built-ins allow for late trades, but not for what the sale of a closed asset leaves."""
         parts, built_in, takes_path = self.survey(plugin)
-        if takes_path and (self.days_late or self.panel.closed):
-            return built_in and not any(map(_follows_holdings, parts))
-        return takes_path
+        if self.panel.closed and any(getattr(one, "reads_holdings", False) for one in parts):
+            return False
+        return takes_path and (built_in or not self.days_late)
 
     def _fits(self, first: int) -> bool:
         cells = (len(self.panel) - first) * len(self.panel.layout.assets) ** 2
@@ -66,7 +66,3 @@ class Routes:
             return None
         most_rows = _LARGEST_COVARIANCE_PATH // 8 // len(self.panel.layout.assets) ** 2
         return Prepared(self.panel, self.trusts, most_rows)
-
-
-def _follows_holdings(plugin: object) -> bool:
-    return getattr(plugin, "reads_holdings", False) or getattr(plugin, "follows_holdings", False)

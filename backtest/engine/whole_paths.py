@@ -23,12 +23,14 @@ Ask = Callable[[Any, History], Any]
 """Gets a plugin's path from a history: a ``ForecastPath``, or an array with a row per close."""
 
 
-def built_in_path(panel: Panel, plugin: object, first: int, ask: Ask) -> Answers[Any] | None:
+def built_in_path(
+    panel: Panel, plugin: object, first: int, ask: Ask, late: tuple[int, int]
+) -> Answers[Any] | None:
     """None if it needs the event loop: it reads vintages as if they were one series, or refuses an
     asset that closes, which it should do at that close.
     """
     history = History.of(panel)
-    history._pasts = panel.vintages
+    history._pasts, history._late = panel.vintages, late
     try:
         return Answers(first, ask(plugin, history), None, Trace.of(history))
     except BacktestError as error:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from backtest.arrays import Floats, Ints, lean_kernel
-from backtest.ledger.prompt import running_charge
+from backtest.ledger.prompt import drift, running_charge
 
 # An answer this near to what is held differs by rounding alone, and stands still.
 _SAME = 1e-12
@@ -65,6 +66,38 @@ def pass_period(
     for asset in range(len(opening)):
         held[asset] = held[asset] / final if final > 0.0 else 0.0
     return at_trade, final, traded, charge
+
+
+class Delay(NamedTuple):
+    """The ``days`` of a path's periods, each of which ``stops`` at an index of them.
+
+    The position of row ``opens`` is taken at once. ``room`` has four rows of zeros, by asset.
+    """
+
+    days_late: int
+    opens: int
+    days: Floats
+    stops: Ints
+    room: Floats
+
+
+@lean_kernel
+def drift_as_traded(
+    weights: Floats, returns: Floats, risk_free: Floats, row: int, held: Floats, delay: Delay | None
+) -> float:
+    """As ``drift``. With a ``delay``, ``held`` must come with the weights at the close before."""
+    if delay is None:
+        return drift(weights, returns, risk_free, row, held)
+    opening, earned, placed, free = delay.room[0], delay.room[1], delay.room[2], delay.room[3]
+    at_once = row == 0 or row == delay.opens or math.isnan(weights[row - 1, 0])
+    for asset in range(len(held)):
+        opening[asset] = weights[row, asset] if at_once else held[asset]
+    days = delay.days[delay.stops[row - 1] if row else 0 : delay.stops[row]]
+    _, final, _, _ = pass_period(
+        opening, weights[row], returns[row], risk_free[row], days, delay.days_late, free,
+        earned, placed, held,
+    )  # fmt: skip
+    return final - 1.0
 
 
 @lean_kernel

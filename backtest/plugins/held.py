@@ -6,7 +6,17 @@ import numpy as np
 
 from backtest.arrays import Floats
 from backtest.errors import DataError
+from backtest.ledger.late import Delay
 from backtest.plugins.history import History
+
+
+def delay_of(history: History, first: int) -> Delay | None:
+    """For ``drift_as_traded`` on a whole path from row ``first``. None if trades are prompt."""
+    days_late, opens = history._late
+    if not days_late:
+        return None
+    days, room = history.days.rows(first, len(history)), np.zeros((4, len(history.assets)))
+    return Delay(days_late, opens - first, days.returns, days.stops, room)
 
 
 def show_held(history: History, held: Floats) -> None:

@@ -37,8 +37,9 @@ class History:
     """
 
     __slots__ = (
-        "_chosen", "_closed", "_days", "_excess", "_fallbacks", "_log_excess", "_one_close",
-        "_pasts", "_read", "_returns", "_rows", "_states", "_table", "layout", "revisions",
+        "_chosen", "_closed", "_days", "_excess", "_fallbacks", "_late", "_log_excess",
+        "_one_close", "_pasts", "_read", "_returns", "_rows", "_states", "_table", "layout",
+        "revisions",
     )  # fmt: skip
 
     def __init__(self, layout: Layout, buffer: Floats, rows: int) -> None:
@@ -58,6 +59,8 @@ class History:
         self._one_close = False
         # Every vintage, for a built-in's whole path alone.
         self._pasts: Mapping[str, Pasts] | None = None
+        # For the same: by how many days trades are late, and the row that has no wait.
+        self._late = 0, 0
         self._days: Days | None = None
         self._closed: dict[int, int] = {}
 

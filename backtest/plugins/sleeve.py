@@ -47,11 +47,12 @@ class Sleeve:
 
     def weights(self, strategy: Strategy, history: History, first: int) -> Floats:
         """As ``weights_of``. It must be asked once at every close, or once for them all."""
-        owners = history._chosen, history._states
+        owners = history._chosen, history._states, history._late
         history._chosen, history._states = np.nan_to_num(self._chosen), self._states
+        history._late = 0, 0
         try:
             path = without_closed(weights_of(strategy, history, first), history, first)
         finally:
-            history._chosen, history._states = owners
+            history._chosen, history._states, history._late = owners
         self.before, self._chosen = self._chosen, path[-1].copy()
         return path

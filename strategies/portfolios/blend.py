@@ -9,12 +9,15 @@ import numpy as np
 
 from backtest import History, Strategy
 from backtest.extending import (
+    Delay,
     Flags,
     Floats,
     Identity,
     PathStrategy,
     Sleeve,
+    delay_of,
     drift,
+    drift_as_traded,
     frozen,
     frozen_weights,
     is_number,
@@ -43,7 +46,6 @@ class Blend(PathStrategy):
 
     strategies: Sequence[Strategy]
     shares: Sequence[float] | None = None
-    follows_holdings = True
 
     def __post_init__(self) -> None:
         require(
@@ -95,7 +97,7 @@ class Blend(PathStrategy):
         idle = np.empty(len(bills), bool)
         _find_idle(np.array(paths), returns, bills, held, idle)
         if whole:
-            _stand_still_when_idle(weights, returns, bills, held, idle)
+            _stand_still_when_idle(weights, returns, bills, delay_of(history, first), held, idle)
         else:
             held[:] = history.held
             _stand_still(weights[0], held, idle[0])
@@ -131,8 +133,8 @@ def _stand_still(weights: Floats, held: Floats, idle: bool) -> None:
 
 @lean_kernel
 def _stand_still_when_idle(
-    weights: Floats, returns: Floats, bills: Floats, held: Floats, idle: Flags
+    weights: Floats, returns: Floats, bills: Floats, delay: Delay | None, held: Floats, idle: Flags
 ) -> None:
     for row in range(len(idle)):
-        if drift(weights, returns, bills, row, held) > -1.0:
+        if drift_as_traded(weights, returns, bills, row, held, delay) > -1.0:
             _stand_still(weights[row + 1], held, idle[row])

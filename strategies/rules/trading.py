@@ -12,12 +12,14 @@ import numpy as np
 from backtest import Allocation, History
 from backtest.extending import (
     DEFAULT_RISK_AVERSION,
+    Delay,
     Floats,
     ForecastPath,
     Identity,
     Mandate,
     cost_per_asset,
-    drift,
+    delay_of,
+    drift_as_traded,
     frozen,
     frozen_weights,
     is_plain,
@@ -100,7 +102,8 @@ class TradingLimit(Wrapper):
         if len(weights) > 1:
             returns = np.array(history.returns[forecasts.first :], order="C").reshape(-1, len(held))
             bills = history.risk_free[forecasts.first :].copy()
-            _trade(weights, held, returns, bills, opening, terms, mandate)
+            delay = delay_of(history, forecasts.first)
+            _trade(weights, held, returns, bills, delay, opening, terms, mandate)
         elif opening == 0:
             opened = history.state((TradingLimit, Identity(self)), lambda: forecasts.first)
             if forecasts.first > opened:
@@ -275,10 +278,11 @@ def _trade(
     held: Floats,
     returns: Floats,
     bills: Floats,
+    delay: Delay | None,
     opening: int,
     terms: _Terms,
     mandate: Mandate,
 ) -> None:
     for row in range(opening + 1, len(weights)):
-        drift(weights, returns, bills, row - 1, held)
+        drift_as_traded(weights, returns, bills, row - 1, held, delay)
         _restrain(weights, held, row, terms, mandate)

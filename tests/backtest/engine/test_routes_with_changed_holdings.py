@@ -7,16 +7,33 @@ from backtest import Allocation, BacktestError, Dataset, Signal, Timing, Varianc
 from backtest.checks.audit import first_change
 from backtest.engine.decisions import Engine
 from signals import MPP, HistoricalMean, Regression
-from strategies import Blend, MeanVariance, MertonTiming, NoTradeBand, TrendFollowing
+from strategies import (
+    Blend,
+    ChangeLimit,
+    ConstantWeights,
+    MeanVariance,
+    MertonTiming,
+    NoTradeBand,
+    RebalanceEvery,
+    TrendFollowing,
+    VolatilityTarget,
+)
 from tests.support.built_ins import built_ins, example, with_usual_columns
 from tests.support.markets import simulated
 
 WHOLE = simulated(130, 3)
 RESTLESS = HistoricalMean(window=12)
 TIMED = Timing(Regression("x1", min_periods=20), MeanVariance())
+QUARTERLY = RebalanceEvery(ConstantWeights([0.5, 0.3, 0.1]), months=3)
 PLUGINS = {cls.__name__: example(cls, assets=WHOLE.assets) for cls in built_ins()} | {
     "a blend of timings": Blend([TIMED, TrendFollowing()]),
     "a band around a blend": NoTradeBand(Blend([TIMED, TrendFollowing()]), width=0.05),
+    "a blend that stands still": Blend([QUARTERLY, RebalanceEvery(TIMED, months=3)]),
+    "a scaled sleeve": VolatilityTarget(Blend([QUARTERLY])),
+    "two limits, late to begin": Timing(
+        Regression("x1", min_periods=90),
+        ChangeLimit(NoTradeBand(MeanVariance(), width=0.1), limit=0.2),
+    ),
 }
 
 
@@ -34,10 +51,12 @@ def as_strategy(plugin):
     return Timing(RESTLESS, plugin) if isinstance(plugin, Allocation) else plugin
 
 
-def assert_routes_agree(strategy, data, **settings):
+def assert_routes_agree(strategy, data, days_late=0):
     def decided(paths):
+        engine = Engine(data.panel, paths=paths, days_late=days_late)
+        engine.opens = 100
         try:
-            return Engine(data.panel, paths=paths, **settings).decide(strategy, 80)
+            return engine.decide(strategy, 80)
         except BacktestError as error:
             return type(error)
 
