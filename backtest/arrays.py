@@ -29,6 +29,19 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, lean=True)
 
 
+def fast_math(*liberties: str) -> Callable[[Function], Function]:
+    """For a lean part of a kernel whose arithmetic may take LLVM's ``liberties``.
+
+    "reassoc" lets it total several terms at a time, and "contract" fuse a product and a sum.
+    """
+    from numba.extending import register_jitable
+
+    from backtest.jit import options
+
+    decorator = register_jitable(fastmath=set(liberties), **options(lean=True))
+    return cast(Callable[[Function], Function], decorator)
+
+
 def _compiled(function: Function, *, lean: bool) -> Function:
     # Here, so that reading a file does not import numba.
     import numba

@@ -6,6 +6,7 @@ docs/extending.md says what each name is for.
 from backtest.arrays import Flags as Flags
 from backtest.arrays import Floats as Floats
 from backtest.arrays import Ints as Ints
+from backtest.arrays import fast_math as fast_math
 from backtest.arrays import kernel as kernel
 from backtest.arrays import lean_kernel as lean_kernel
 from backtest.data.calendar import Calendar as Calendar

@@ -34,14 +34,18 @@ _MOST_IN_FOLDER = 100
 _compiled_as: set[tuple[Kernel, str]] = set()
 
 
+def options(*, lean: bool) -> dict[str, bool | str]:
+    """numba's options. The wrapper for calls from C would only be more code to optimise."""
+    return {"error_model": "numpy", "_nrt": not lean, "no_cfunc_wrapper": True}
+
+
 class Kernel:
     """Python calls a cached version of the function. Other kernels compile their own into them."""
 
     def __init__(self, function: Any, lean: bool) -> None:
         update_wrapper(self, function)
         self._function, self._lean = function, lean
-        # Each wrapper, and each place where a body is inlined, is more code to optimise.
-        self._options = {"error_model": "numpy", "_nrt": not lean, "no_cfunc_wrapper": True}
+        self._options = options(lean=lean)
         self._versions = 0
         self._files: _Files | None = None
         as_callee = self._options | {"forceinline": lean}

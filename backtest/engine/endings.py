@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backtest.data.dataset import Dataset
 from backtest.data.panel import Panel
 from backtest.engine.decisions import Engine
 from backtest.errors import DataError
@@ -18,7 +17,7 @@ from backtest.plugins.base import Plugin, Strategy, describe
 from backtest.plugins.ready_made import ready_made_among
 
 # Publishers' files have ragged ends. A series that is no later than this has not ended.
-_MONTHS_LATE = 6
+MONTHS_LATE = 6
 
 
 class Ending(NamedTuple):
@@ -66,7 +65,7 @@ def endings(panel: Panel, read: Iterable[str]) -> list[Ending]:
             continue
         values = panel.table[:, columns[name]]
         known = np.flatnonzero(~np.isnan(values))
-        late = max(_MONTHS_LATE // panel.layout.calendar.months, 1)
+        late = max(MONTHS_LATE // panel.layout.calendar.months, 1)
         # Three gaps make a habit, as in a column of events. One or two are accidents.
         gaps = np.sort(np.diff(known))[-3:] - 1
         if len(known) and len(values) - 1 - known[-1] > max([late, *gaps[:1]]):
@@ -135,38 +134,6 @@ def first_ending(panel: Panel, strategies: Iterable[Strategy]) -> Ending | None:
                 read = Engine(head, cuts=0).decide(strategy, len(head)).trace.read
                 found.append(binding(panel, strategy, read, len(panel), stated=False))
     return min(filter(None, found), default=None)
-
-
-def out_of_date(data: Dataset, stop: int, ending: Ending | None) -> str | None:
-    """Why a run up to ``stop`` has no position for now: an input ends before the returns do."""
-    panel, calendar, cut = data.panel, data.calendar, data.provenance.cut_short
-    facts = [] if ending is None else [ending.fact(panel)]
-    if stop == len(data):
-        if cut and cut[0] < calendar.ends[-1] + calendar.months:
-            return f"{cut[1]}, so the last position is out of date."
-        # So recent an end is more often a file that was not brought up to date than a closure.
-        facts += [
-            f"{data.assets[asset]!r} (leave it out if it has closed) has no return after "
-            f"{calendar.period(row - 1)}"
-            for asset, row in panel.closed.items()
-            if 0 < stop - row <= max(_MONTHS_LATE // calendar.months, 1)
-        ]
-    if not facts:
-        return None
-    last = calendar.period(len(data) - 1)
-    return f"The returns go on to {last}, but {facts[0]}, so the last position is out of date."
-
-
-def missing_at(panel: Panel, read: Collection[str], row: int) -> list[str]:
-    """The predictors read that have no value at the close of ``row``."""
-    columns, latest = panel.layout.columns, panel.table[row].tolist()
-    missing = [name for name in predictors_in(panel, read) if math.isnan(latest[columns[name]])]
-    if missing and reads_everything(panel, read):
-        # Among them are the columns that have ended, which the report names, or not yet begun.
-        ended = {one.column for one in endings(panel, missing) if one.stop <= row}
-        begun = (~np.isnan(panel.table[:row])).sum(axis=0)
-        missing = [name for name in missing if name not in ended and begun[columns[name]]]
-    return sorted(missing)
 
 
 def cautions_on(panel: Panel, read: Collection[str], stop: int) -> list[str]:

@@ -8,11 +8,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from backtest.arrays import Floats
 from backtest.data.dataset import Dataset
-from backtest.data.panel import Panel
 from backtest.data.screen import findings
 from backtest.engine.benchmark import Returns, benchmark_of
 from backtest.engine.day_effects import day_effects
@@ -24,9 +23,6 @@ from backtest.engine.endings import (
     cautions_on,
     first_ending,
     last_forecasts,
-    missing_at,
-    out_of_date,
-    reads_everything,
 )
 from backtest.engine.rival import Rival
 from backtest.engine.settings import (
@@ -39,6 +35,7 @@ from backtest.engine.settings import (
 from backtest.engine.setup import setup_of
 from backtest.engine.span import Span
 from backtest.engine.start import first_common_row, in_time
+from backtest.engine.upcoming import upcoming
 from backtest.errors import BacktestError, DataError, PluginError
 from backtest.ledger import Ledger, Market
 from backtest.plugins.authorship import is_plain
@@ -50,7 +47,7 @@ from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.result import Result
 from backtest.scores.leaks import what_is_left
-from backtest.scores.record import NO_DAY_EFFECTS, Draft, Later, Record, SuspectColumns, Upcoming
+from backtest.scores.record import NO_DAY_EFFECTS, Draft, Later, Record, SuspectColumns
 
 Priced = TypeVar("Priced", bound=Strategy)
 _EQUAL_WEIGHTS = EqualWeight()
@@ -224,15 +221,9 @@ class LineUp:
             scoring_risk_aversion([strategy], settings.risk_aversion),
         )  # fmt: skip
         fallbacks = decisions.all_fallbacks()
-        read = decisions.trace.read
-        upcoming = _upcoming(decisions, fallbacks.get(stop), data.panel, stop)
-        ended = cautions_on(data.panel, read, stop)
+        ended = cautions_on(data.panel, decisions.trace.read, stop)
         if self.ending is not None:
             ended.insert(0, self.ending.cut_short(data.panel))
-        if stale := out_of_date(data, stop, self.ending):
-            upcoming = stale
-        elif (last := last_forecasts(data.panel, parts)) and last.stop == stop:
-            upcoming = f"{last.fact(data.panel)}."
         if ended:
             setup = replace(setup, cautions=(*ended, *setup.cautions))
         # Reruns wait until they are first needed, by when the user may have changed the strategy.
@@ -254,7 +245,7 @@ class LineUp:
             None if rival is None else rival.predictions(),
             {row - first: why for row, why in fallbacks.items() if first <= row < stop},
             {label: values[first:stop] for label, values in data.labels.items()},
-            upcoming,
+            upcoming(data, stop, parts, decisions, fallbacks.get(stop), self.ending),
             Later(partial(_suspect_columns, kept, data, settings, first, setup.read or ())),
             Later(partial(data.inflation_in, market.calendar)),
             effects,
@@ -295,15 +286,3 @@ def _suspect_columns(
             record = record_of(strategy, delayed, replace(settings, start=period(start)))
             return SuspectColumns(failing, what_is_left(record))
     return SuspectColumns(failing)
-
-
-def _upcoming(
-    decisions: Decisions, fallback: str | None, panel: Panel, stop: int
-) -> Upcoming | str:
-    if decisions.last_error is not None:
-        return str(decisions.last_error)
-    missing = missing_at(panel, decisions.trace.read, stop - 1)
-    if missing and not reads_everything(panel, decisions.trace.read):
-        fallback = fallback or f"there is no value of {', '.join(missing)} at this close"
-    forecast: Any = None if decisions.forecasts is None else decisions.forecasts.mean[-1].tolist()
-    return Upcoming(forecast, decisions.weights[-1].tolist(), fallback, missing)

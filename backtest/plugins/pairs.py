@@ -77,8 +77,10 @@ class Pairs:
         capacity = history.layout.calendar.length + 1
         self.predictors = predictors
         self.assets = assets[0] if len(assets) == 1 else list(assets)
-        self.rows = np.full((capacity, predictors + len(assets)), np.nan)
-        self.states = np.full(capacity, NO_STATE, np.int64)
+        self.rows = np.empty((capacity, predictors + len(assets)))
+        self.states = np.empty(capacity, np.int64)
+        self.rows.fill(np.nan)
+        self.states.fill(NO_STATE)
         self.moments = Moments.empty(self.rows.shape[1], MAX_STATES if regimes else 0)
         self._periods, self._revisions = 0, history.revisions
 

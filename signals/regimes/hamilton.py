@@ -13,12 +13,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from backtest.extending import Floats, lean_kernel
+from backtest.extending import Floats, fast_math, lean_kernel
 
 # Sums may be taken in any order. Nothing here is NaN.
-in_any_order = register_jitable(fastmath={"reassoc", "contract"}, error_model="numpy", _nrt=False)
+in_any_order = fast_math("reassoc", "contract")
 
 _SMALL = 1e-50
 _MOST_HALVINGS = 300.0
@@ -70,7 +69,7 @@ def run_filter(chain: Chain, model: Floats) -> float:
     return logs
 
 
-@in_any_order  # type: ignore[untyped-decorator]
+@in_any_order
 def _densities(
     known: Floats, errors: Floats, variance_0: float, variance_1: float, densities: Floats
 ) -> float:
@@ -88,7 +87,7 @@ def _densities(
     return -0.5 * total
 
 
-@register_jitable(fastmath={"contract"}, forceinline=True)  # type: ignore[untyped-decorator]
+@fast_math("contract")
 def _halved(times: float) -> float:
     """2 ** -times, to 14 digits. A call of ``exp`` would keep its loop to one period at a time."""
     whole = np.int32(times + 0.5)
@@ -98,7 +97,7 @@ def _halved(times: float) -> float:
     return (even + rest * odd) * np.int64((1023 - whole) << 52).view(np.float64)
 
 
-@register_jitable(fastmath={"contract"}, error_model="numpy", _nrt=False)  # type: ignore[untyped-decorator]
+@fast_math("contract")
 def _recursions(
     densities: Floats, leave_0: float, leave_1: float, forward: Floats, backward: Floats
 ) -> float:
@@ -125,7 +124,7 @@ def _recursions(
     return math.log(ahead_0 + ahead_1) + rescaled * math.log(_SMALL)
 
 
-@in_any_order  # type: ignore[untyped-decorator]
+@in_any_order
 def _smooth(
     forward: Floats,
     backward: Floats,

@@ -6,11 +6,11 @@ import math
 from dataclasses import KW_ONLY
 
 import numpy as np
-from numba.extending import register_jitable
 from numpy.lib.stride_tricks import sliding_window_view
 
 from backtest.extending import (
     Floats,
+    fast_math,
     frozen,
     kernel,
     lean_kernel,
@@ -122,7 +122,7 @@ def _inverse_variances(waves: Floats, newest: int, total: Floats, weight: Floats
 
 
 # Sums can be worked out several terms at a time only if their order is free. No NaN comes here.
-@register_jitable(fastmath={"reassoc", "contract"}, _nrt=False)  # type: ignore[untyped-decorator]
+@fast_math("reassoc", "contract")
 def _add_lower_triangle(waves: Floats, oldest: int, weight: Floats, total: Floats) -> None:
     """Add the rows' weighted inner products, two rows by four, so that a load serves several."""
     size, count = waves.shape
