@@ -48,7 +48,7 @@ def move_to(surface: Surface, point: Floats) -> None:
         model[state - 2] = _LEAST_CHANCE + (1 - 2 * _LEAST_CHANCE) * math.sin(point[state - 2]) ** 2
 
 
-@in_any_order  # type: ignore[untyped-decorator]
+@in_any_order
 def survey(surface: Surface, chain: Chain, search: Search) -> None:
     """Fill in the slope at the search's trial, from the chain's errors and probabilities there.
 
@@ -88,7 +88,7 @@ def survey(surface: Surface, chain: Chain, search: Search) -> None:
     curvature[spread, spread] = bend * turn**2 + abs(tilt * reach * math.sin(point[spread]))
 
 
-@in_any_order  # type: ignore[untyped-decorator]
+@in_any_order
 def _sum_of_products(first: Floats, second: Floats, third: Floats) -> float:
     total = 0.0
     for t in range(len(first)):
