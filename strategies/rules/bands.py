@@ -17,6 +17,7 @@ from strategies.rules.wrapper import covariances, just_earned
 
 # The widths tried, as fractions of the distance at which a trade pays for itself in one period.
 _FRACTIONS = np.append(0.0, 2.0 ** np.arange(-10, 1.5, 0.5))
+_ROUNDING = 1e-11
 
 
 class Trials(NamedTuple):
@@ -75,7 +76,9 @@ def best_widths(
 
 @lean_kernel
 def banded(target: float, held: float, width: float, slack: float) -> float:
-    return held if abs(target - held) <= width else target - math.copysign(slack, target - held)
+    """A target on the edge, as after a ``ChangeLimit`` of the same size, is inside the band."""
+    inside = abs(target - held) <= width * (1.0 + _ROUNDING)
+    return held if inside else target - math.copysign(slack, target - held)
 
 
 @lean_kernel

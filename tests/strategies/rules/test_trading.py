@@ -155,3 +155,9 @@ def test_a_sweep_of_the_cost_sizes_the_band_for_each():
     alone = [backtest.run(strategy, data, cost=cost).summary() for cost in costs]
     for score in ("turnover", "cer_gain"):
         assert table[score].tolist() == pytest.approx([one[score] for one in alone])
+
+
+def test_rounding_does_not_carry_a_step_as_wide_as_the_band_out_of_it():
+    rule = NoTradeBand(ChangeLimit(MeanVariance(), limit=0.1), width=0.1, trade_to="target")
+    result = backtest.run(Timing(Regression("x1"), rule), simulated())
+    assert (result.turnover.iloc[1:] == 0).all()
