@@ -13,6 +13,7 @@ from backtest.data.dataset import Dataset
 from backtest.engine.endings import Ending, first_ending
 from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Settings
+from backtest.errors import BacktestError
 from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Strategy, require_plugin
 from backtest.plugins.timing import Timing
@@ -68,13 +69,31 @@ class Variants:
         if self._batched[0] != group:
             self._batched = group, None
             with suppress(Exception):
-                base = self.strategy(variant, with_rule=False)
+                base = self._waiting_alike(self.strategy(variant, with_rule=False))
                 # The first and the last, since a setting of None may rule a batch out.
                 ends = np.array([0, self.grid.stretch(Level.STRATEGY) - 1])
                 if len(self.data.assets) == 1 and rule_batch(base, self.grid, ends) is not None:
                     self._batched = group, base
         found: Timing | None = self._batched[1]
         return found
+
+    def _waiting_alike(self, base: Any) -> Any:
+        """A base that waits for a variance just if its variants do; None if only some of them do.
+
+        That may turn on whether a setting is None, as the width of a band does.
+        """
+        for axis in self.grid.at(Level.RULE):
+            unset = np.isnan(np.asarray(axis.numbers)).reshape(len(axis), -1).any(axis=1)
+            kinds = {}
+            for position in {int(unset.argmin()), int(unset.argmax())}:
+                with suppress(BacktestError):
+                    one = changed(base, {axis.path: axis[position]})
+                    kinds[one.needs_variance] = one
+            if len(kinds) > 1:
+                return None
+            if kinds and base.needs_variance not in kinds:
+                (base,) = kinds.values()
+        return base
 
     def first_rows(self) -> list[int]:
         """The first row common to all, for each combination of the keys that set the span."""

@@ -10,10 +10,11 @@ from backtest import BacktestError, Timing, run, sweep
 from backtest.scores.table import SCORES
 from backtest.sweeps.scorer import Scorer
 from backtest.sweeps.settings import changed
-from signals import Regression
+from signals import HistoricalMean, Regression
 from strategies import (
     ChangeLimit,
     ConstantMix,
+    EWMAVariance,
     FractionalKelly,
     MeanVariance,
     MertonShare,
@@ -144,3 +145,16 @@ def test_a_rule_that_began_before_the_first_month_keeps_its_holdings():
     table = sweep(strategy, DATA, {"allocation.limit": limits}, start=start)
     single = Timing(Gathers(None), ChangeLimit(MeanVariance(), limit=0.01))
     assert_row_is(table.iloc[0], run(single, DATA, start=start), SCORES)
+
+
+@pytest.mark.parametrize("widths", [[0.5, None, 0.05, 0.1], [None, 0.5, 0.05, 0.1]])
+def test_the_common_start_waits_for_a_band_that_needs_a_variance(widths):
+    strategy = Timing(HistoricalMean(), NoTradeBand(MertonTiming(), width=0.1), EWMAVariance())
+    assert refused(strategy, DATA, {"allocation.width": widths}) == 0
+
+
+def test_bands_of_stated_widths_wait_for_no_variance(singles):
+    strategy = Timing(HistoricalMean(), NoTradeBand(MertonTiming()), EWMAVariance())
+    table = sweep(strategy, DATA, {"allocation.width": [0.5, 0.2, 0.05, 0.1]})
+    assert str(table.attrs["start"]) == "2000-02"
+    assert singles == []
