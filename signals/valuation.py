@@ -62,6 +62,9 @@ class FixedCoefficient(PathSignal):
         require_choice("growth", self.growth, (False, True))
         require_choice("less_real_rate", self.less_real_rate, (False, True))
         require(self.growth or self.ratio != "bm", "B/M is a return only with growth=True.")
+        # Named here, so that the run ends with them even if an index beside it could go on.
+        columns = ("dp", "ep", "bm") * self.growth + ("infl",) * self.less_real_rate
+        self.store(columns=columns + ("ep", "price", "infl") * (self.ratio == "smooth_ep"))
 
     def forecast_path(self, history: History, first: int) -> ForecastPath:
         require(len(history.assets) == 1, "FixedCoefficient forecasts one asset, the market.")

@@ -96,7 +96,10 @@ def binding(
         return None
     if stated or reads_everything(panel, read):
         return passed[-1] if len(passed) == len(predictors_in(panel, read)) else None
-    ended, named, seen = {one.column: one for one in passed}, set(), set()
+    if not is_built_in(plugin):
+        # A user's code may read an index's member for itself, and no setting would show it.
+        return passed[0]
+    ended, named = {one.column: one for one in passed}, set()
 
     def end_of(part: object) -> Ending | None:
         """From the columns that settings name. One with ``spare_features`` ends with the last."""
@@ -104,13 +107,11 @@ def binding(
             name = part if part in panel.layout.columns else panel.layout.other_names.ours(part)
             named.add(name)
             return ended.get(name)
-        if id(part) in seen or not isinstance(part, Plugin | tuple | list | dict):
+        if not isinstance(part, Plugin | tuple | list):
             return None
-        seen.add(id(part))
         spare = getattr(part, "spare_features", None)
-        inside = vars(part) if isinstance(part, Plugin) else part
-        ends = list(map(end_of, spare or (inside.values() if isinstance(inside, dict) else inside)))
-        seen.remove(id(part))
+        inside = vars(part).values() if isinstance(part, Plugin) else part
+        ends = list(map(end_of, spare or inside))
         found = sorted(filter(None, ends))
         return found[-1 if spare else 0] if found and (all(ends) or not spare) else None
 

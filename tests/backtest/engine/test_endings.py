@@ -5,7 +5,7 @@ import pytest
 
 import backtest
 from backtest import BacktestError, DataError, Dataset, Strategy, Timing, datasets
-from signals import PCA, PLS, Combination, Detrended, Momentum, Regression
+from signals import PCA, PLS, Combination, Detrended, FixedCoefficient, Momentum, Regression
 from strategies import BuyAndHold, MeanVariance
 from tests.support.markets import simulated
 from tests.support.vintages import level, revised_series
@@ -37,6 +37,14 @@ class Scales(Strategy):
         return history["x1"][-1] / 10
 
 
+class AlsoAsksAnIndex(Compares):
+    def __init__(self):
+        self.signal = Regression(PLS(["x1", "x2"]))
+
+    def weights(self, history):
+        return self.signal.forecast(history) and super().weights(history)
+
+
 ALONE, AMONG = timed(Regression("x1")), timed(Regression(["x2", "x1"]))
 POOLED = timed(Combination([Regression("x1"), Regression("x2")]))
 
@@ -44,7 +52,7 @@ POOLED = timed(Combination([Regression("x1"), Regression("x2")]))
 @pytest.mark.parametrize(
     "strategy",
     [
-        ALONE, AMONG, POOLED, Compares(), Scales(),
+        ALONE, AMONG, POOLED, Compares(), Scales(), AlsoAsksAnIndex(),
         timed(Regression([PLS(["x1", "x2"]), "x1"])),
         timed(Regression([PLS(["x1"]), "x2"])),
     ],
@@ -92,6 +100,22 @@ def test_an_index_goes_on_without_a_member(index):
     assert "its mean stands in" in result.next.fallback
     table = backtest.sweep(lambda: strategy, DATA, {"cost": [0.0]})
     assert table["sharpe"].iloc[0] == pytest.approx(result.summary()["sharpe"])
+
+
+@pytest.mark.parametrize(
+    ("column", "settings"),
+    [
+        ("bm", {"growth": True}),
+        ("infl", {"less_real_rate": True}),
+        ("price", {"ratio": "smooth_ep"}),
+    ],
+)
+def test_a_member_is_needed_by_a_valuation_that_reads_it_too(column, settings):
+    frame = WHOLE.predictors.assign(dp=-3.4, ep=-2.7, bm=0.5, infl=0.002, price=100.0)
+    frame[column] = frame[column].mask(MONTHS > "2012-01")
+    signal = Combination([Regression(PCA(["x2", column])), FixedCoefficient(**settings)])
+    result = backtest.run(timed(signal), Dataset(WHOLE.returns, WHOLE.risk_free, frame, lags=0))
+    assert str(result.index[-1]) == "2012-02"
 
 
 def test_an_index_ends_with_its_last_member():
