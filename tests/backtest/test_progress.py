@@ -6,7 +6,7 @@ def nested():
 
 
 def test_a_terminal_gets_the_outer_bar_only(monkeypatch, capsys):
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     assert nested() == [("x", 1), ("x", 2), ("y", 1), ("y", 2)]
     drawn = capsys.readouterr().err
