@@ -158,6 +158,7 @@ def test_a_sweep_of_the_cost_sizes_the_band_for_each():
 
 
 def test_rounding_does_not_carry_a_step_as_wide_as_the_band_out_of_it():
-    rule = NoTradeBand(ChangeLimit(MeanVariance(), limit=0.1), width=0.1, trade_to="target")
+    steps = ChangeLimit(MeanVariance(bounds=(-50, 50)), limit=0.1)
+    rule = NoTradeBand(steps, width=0.1, trade_to="target")
     result = backtest.run(Timing(Regression("x1"), rule), simulated())
     assert (result.turnover.iloc[1:] == 0).all()
