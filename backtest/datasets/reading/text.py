@@ -152,7 +152,8 @@ def _apart_by_spaces(name: str, lines: list[str]) -> list[Row]:
 
 def _names_apart(line: str, cells: Row, width: int) -> Row:
     """A name may hold a space, and the dates may have none. Other lines are prose."""
-    for names in (re.split(r"\s{2,}|\t", line.strip()), cells[cells[:1] in (["%"], ["#"]) :]):
+    padded = [name.strip('"') for name in re.split(r"\s{2,}|\t", line.strip())]
+    for names in (padded, cells[cells[:1] in (["%"], ["#"]) :]):
         if len(names) in (width, width - 1):
             return [""] * (width - len(names)) + names
     return cells if any(map(is_number, cells[1:])) and len(cells) < width else [line]
