@@ -193,4 +193,4 @@ def test_a_folder_of_five_assets_and_a_bill(published_files):
 def test_a_quoted_name_in_a_padded_header_loses_its_quotes(tmp_path):
     rows = "".join(f"2000-{month:02}   0.01   {month}.5\n" for month in range(1, 13))
     (path := tmp_path / "padded.txt").write_text(f'"date"   "ret"   "term spread"\n{rows}')
-    assert list(datasets.read_table(path)) == ["ret", "term spread"]
+    assert list(read_table(path)) == ["ret", "term spread"]
