@@ -37,8 +37,10 @@ def published_table(columns: Mapping[str, Column], panel: Panel) -> pd.DataFrame
 
 def labels_among(columns: Mapping[str, Column], closes: Calendar) -> dict[str, Floats]:
     described = {name: column.describing(closes) for name, column in columns.items()}
-    return {
-        name: values
-        for name, values in described.items()
-        if len(np.unique(values)) <= _MOST_LABEL_VALUES
-    }
+    return {name: values for name, values in described.items() if _has_few(values)}
+
+
+def _has_few(values: Floats) -> bool:
+    # The last few values rule out most columns, without sorting them.
+    latest = {one for one in values[-2 * _MOST_LABEL_VALUES :].tolist() if one == one}
+    return len(latest) <= _MOST_LABEL_VALUES and len(np.unique(values)) <= _MOST_LABEL_VALUES
