@@ -36,16 +36,18 @@ class Trend(backtest.Strategy):
 """
 
 
-def python(code, **settings):
-    return process([sys.executable, "-c", code], **settings)
+def in_turns(ours, peer, repeat, **settings):
+    """The fastest run of each program. They alternate, since a machine's speed drifts."""
+    runs = [process([sys.executable, "-c", code], **settings) for code in (ours, peer) * repeat]
+    return min(runs[::2]), min(runs[1::2])
 
 
 def rows():
-    ours, peer = python(IMPORT, repeat=5), python("import vectorbt", repeat=3)
+    ours, peer = in_turns(IMPORT, "import vectorbt", 5)
     yield Row("Import all that a run needs", *ours, "vectorbt", peer.seconds, 3)
-    ours, peer = (python(code, cold=True, repeat=2) for code in (FIRST_RUN, PEER_FIRST_RUN))
+    ours, peer = in_turns(FIRST_RUN, PEER_FIRST_RUN, 2, cold=True)
     yield Row("First run with an empty JIT cache", *ours, "vectorbt", peer.seconds, 1.5)
-    ours, peer = (python(code, repeat=3) for code in (FIRST_RUN, PEER_FIRST_RUN))
+    ours, peer = in_turns(FIRST_RUN, PEER_FIRST_RUN, 3)
     yield Row("First run in a new process, once compiled", *ours, "vectorbt", peer.seconds, 2)
     yield Row("`backtest --help`", *command("--help", repeat=3))
     yield Row("`backtest demo`, empty JIT cache", *command("demo", cold=True))
