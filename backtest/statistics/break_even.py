@@ -5,6 +5,8 @@ A winner gets the smallest positive root, or +inf. A loser gets the nearest nega
 
 import math
 
+import numpy as np
+
 from backtest.arrays import Floats, lean_kernel
 from backtest.statistics.rows import Values, by_row, flat, larger, plus, row_of, times
 
@@ -40,7 +42,7 @@ def _even_wealth(
             found[0, row] = 0.0 if apart > 1e-8 * periods else math.nan
             continue
         # A cost of 1 / peak takes everything, so positive steps only approach it.
-        limit = 1 / max(peak, other_peak) if lead > 0 else math.inf
+        limit = 1 / max(peak, other_peak) if lead > 0 and traded > 0 else math.inf
         least = lead / (traded + lead / limit)
         root = _root(lead, own, other, least, limit) if traded > _TIE else math.nan
         if math.isnan(root):
@@ -126,7 +128,7 @@ def _even_utility(
             slope += sign * terms[1]
             curve += sign * terms[2]
         nearest = math.copysign(math.inf, lead)
-        half = -(slope + math.copysign(math.sqrt(slope * slope - 4 * curve * lead), slope)) / 2
+        half = -(slope + math.copysign(np.sqrt(slope * slope - 4 * curve * lead), slope)) / 2
         for root in (lead / half, half / curve):
             if root * lead > 0 and abs(root) < abs(nearest):
                 nearest = root

@@ -33,7 +33,8 @@ def _moments(
             count -= 1
         # Measured from the first value, the squares lose few digits, and none if nothing varies.
         first = own[0] - share * other[0] if count else math.nan
-        total = squares = 0.0
+        # numpy's floats divide by zero without an error, also where nothing is compiled.
+        total = squares = np.float64(0.0)
         for period in range(count):
             value = own[period] - share * other[period] - first
             total, squares = plus(total, value), plus(squares, value * value)
