@@ -33,13 +33,14 @@ def _moments(
             count -= 1
         # Measured from the first value, the squares lose few digits, and none if nothing varies.
         first = own[0] - share * other[0] if count else math.nan
-        # numpy's floats divide by zero without an error, also where nothing is compiled.
-        total = squares = np.float64(0.0)
+        total = squares = 0.0
         for period in range(count):
             value = own[period] - share * other[period] - first
             total, squares = plus(total, value), plus(squares, value * value)
-        found[0, row] = first + total / count
-        found[1, row] = abs(squares - total * total / count) / (count - 1)
+        found[0, row] = first + total / count if count else math.nan
+        found[1, row] = (
+            abs(squares - total * total / count) / (count - 1) if count > 1 else math.nan
+        )
 
 
 def annual_ratio(mean: Values, variance: Values, per_year: float) -> Values:
