@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -11,6 +12,7 @@ from backtest import DataError, datasets
 from backtest.datasets import read_dataset, read_table
 from strategies import BuyAndHold
 from tests.support.command import command
+from tests.support.old_workbooks import xls_with_unsorted_directory
 
 INPUTS = Path(__file__).with_name("inputs")
 NAN = np.nan
@@ -28,7 +30,6 @@ PRICES = {"kind": "prices", "risk_free": 0}
         ("two_header_rows.csv", "BBB Close", "2020-01", [50, 51, 52, 50]),
         ("year_by_month.csv", "year_by_month", "2018-01", range(100, 136)),
         ("range_footer.csv", "Stocks", "2001", [0.11, -0.08, 0.17, 0.06]),
-        ("unsorted_directory.xls", "Index", "2020-01", [100, 103, 97]),
         ("dividend_rows.csv", "Adj Close", "2020-01", [100, 103, 97, 101]),
         ("live_row_same_month.csv", "Adj Close", "2020-01", [100, 103, 97]),
         ("clock_row.csv", "close", "2020-02-28", [10.2, 10.4, 10.5, 10.6]),
@@ -64,8 +65,20 @@ def test_midnights_in_utc():
     assert berlin.returns["2020-10"] == pytest.approx(0.1)
 
 
-def test_the_equity_share_under_its_other_name():
-    known = datasets.sentiment(INPUTS / "sentiment_eqti.xlsx")
+def test_an_old_workbook_with_an_unsorted_directory(tmp_path):
+    rows = [("Date", "Index"), ("2020-01-31", 100), ("2020-02-28", 103), ("2020-03-31", 97)]
+    (path := tmp_path / "index.xls").write_bytes(xls_with_unsorted_directory(rows))
+    table = read_table(path)
+    assert str(table.index[0])[:10] == "2020-01"
+    assert_array_equal(table["Index"], [100, 103, 97])
+
+
+def test_the_equity_share_under_its_other_name(tmp_path):
+    names = ["yearmo", "SENT^", "SENT", "pdnd", "ripo", "nipo", "cefd", "eqti", "indpro"]
+    rows = [[200101 + i, i / 10, i / 5, -5, 9, 3, 7, 0.11 + i / 100, 90 + i] for i in range(6)]
+    path = tmp_path / "sentiment.xlsx"
+    pd.DataFrame(rows, columns=names).to_excel(path, sheet_name="DATA", index=False)
+    known = datasets.sentiment(path)
     assert (known.frame["s"].iloc[0], known.lags["s"]) == (0.11, 1)
     assert "s" in known.groups["proxies"]
 
