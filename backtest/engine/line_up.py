@@ -40,9 +40,9 @@ from backtest.errors import BacktestError, DataError, PluginError
 from backtest.ledger import Ledger, Market
 from backtest.plugins.authorship import is_plain
 from backtest.plugins.base import Signal, Strategy, describe, require_plugin
-from backtest.plugins.baselines import EqualWeight
+from backtest.plugins.baselines import EqualWeight, frozen_weights
 from backtest.plugins.isolation import fresh
-from backtest.plugins.pricing import at_aversion, at_cost, wants_aversion, wants_cost
+from backtest.plugins.pricing import asking, told
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.result import Result
@@ -148,11 +148,11 @@ class LineUp:
     def priced(self, strategy: Priced) -> Priced:
         """With the run's risk aversion, and its cost if any, in each rule that asks for them."""
         cost, parts = self.settings.cost, self.engine.survey(strategy).parts
-        if wants_aversion(strategy, parts):
+        if asking(parts, "wants_aversion"):
             aversion = scoring_risk_aversion([strategy], self.settings.risk_aversion)
-            strategy = at_aversion(strategy, aversion)
-        if wants_cost(strategy, parts) and cost_per_asset(cost, self.data.assets).any():
-            return at_cost(strategy, cost)
+            strategy = told(strategy, "wants_aversion", scoring_aversion=aversion)
+        if asking(parts, "wants_cost") and cost_per_asset(cost, self.data.assets).any():
+            return told(strategy, "wants_cost", cost=frozen_weights(cost))
         return strategy
 
     def join(self, strategy: Strategy, span: Span) -> Decisions:

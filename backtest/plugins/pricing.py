@@ -2,36 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from backtest.plugins.authorship import plugins_in
-from backtest.plugins.baselines import frozen_weights
 from backtest.plugins.isolation import fresh
 
 Owner = TypeVar("Owner")
 
 
-def wants_cost(plugin: object, parts: list[object] | None = None) -> list[object]:
-    """The parts of a plugin that ask for the run's cost."""
-    return [part for part in parts or plugins_in(plugin) if getattr(part, "wants_cost", False)]
+def asking(parts: list[object], flag: str) -> list[object]:
+    """Those of a plugin's parts that set ``wants_cost`` or ``wants_aversion``."""
+    return [part for part in parts if getattr(part, flag, False)]
 
 
-def at_cost(plugin: Owner, cost: Any) -> Owner:
-    """A copy in which those parts have this ``cost``."""
-    priced = fresh(plugin)
-    for part in wants_cost(priced):
-        vars(part)["cost"] = frozen_weights(cost)
-    return priced
-
-
-def wants_aversion(plugin: object, parts: list[object] | None = None) -> list[object]:
-    """The parts of a plugin that ask for the risk aversion that scores the run."""
-    return [part for part in parts or plugins_in(plugin) if getattr(part, "wants_aversion", False)]
-
-
-def at_aversion(plugin: Owner, aversion: float) -> Owner:
-    """A copy in which those parts have it as ``scoring_aversion``."""
-    told = fresh(plugin)
-    for part in wants_aversion(told):
-        vars(part)["scoring_aversion"] = aversion
-    return told
+def told(plugin: Owner, flag: str, **settings: object) -> Owner:
+    """A copy in which those parts have these settings."""
+    copy = fresh(plugin)
+    for part in asking(plugins_in(copy), flag):
+        vars(part).update(settings)
+    return copy

@@ -23,8 +23,9 @@ from backtest.engine.settings import (
     scoring_risk_aversion,
 )
 from backtest.errors import require
+from backtest.plugins.authorship import plugins_in
 from backtest.plugins.base import Allocation, Signal, Variance, describe
-from backtest.plugins.pricing import wants_aversion
+from backtest.plugins.pricing import asking
 from backtest.plugins.timing import Timing
 from backtest.progress import track
 from backtest.results.comparison import Comparison
@@ -97,7 +98,8 @@ def signals_by_rules(
     def gain_of_investor(strategy: Timing, own: Decisions, rule: str, aversion: float) -> float:
         theirs = copy.copy(line_up)
         theirs.settings = replace(settings, risk_aversion=aversion)
-        if investors[aversion][rule] is not strategy.allocation or wants_aversion(strategy):
+        follows = asking(plugins_in(strategy), "wants_aversion")
+        if investors[aversion][rule] is not strategy.allocation or follows:
             strategy = Timing(strategy.signal, investors[aversion][rule], variance)
             first, own = own.first, theirs.engine.decide(theirs.priced(strategy), own.first)
             if own.first != first:

@@ -15,9 +15,9 @@ from backtest.engine.decisions import Decisions
 from backtest.engine.line_up import LineUp
 from backtest.engine.settings import Settings
 from backtest.errors import BacktestError, PluginError
-from backtest.plugins.authorship import is_built_in
+from backtest.plugins.authorship import is_built_in, plugins_in
 from backtest.plugins.base import Strategy, describe
-from backtest.plugins.pricing import wants_aversion, wants_cost
+from backtest.plugins.pricing import asking
 from backtest.results.result import Result
 from backtest.scores.table import Score
 from backtest.scores.tracks import Tracks
@@ -207,4 +207,4 @@ class Scorer:
 
 
 def _follows_terms(strategy: Strategy) -> bool:
-    return bool(wants_cost(strategy) or wants_aversion(strategy))
+    return any(asking(plugins_in(strategy), flag) for flag in ("wants_cost", "wants_aversion"))
